@@ -1,0 +1,61 @@
+"""The one-standard-error rule, and its figure, for any cross-validated search."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from onese.choose import select as select
+    from onese.curve import Curve as Curve
+    from onese.curve import Note as Note
+    from onese.diagnostics.nested import assess as assess
+    from onese.diagnostics.resample import stability as stability
+    from onese.estimators import ElasticNetPathCV as ElasticNetPathCV
+    from onese.estimators import LogisticPathCV as LogisticPathCV
+    from onese.estimators import PrunedTreeCV as PrunedTreeCV
+    from onese.figures.coefficients import plot_path as plot_path
+    from onese.figures.comparison import compare as compare
+    from onese.figures.decision import plot as plot
+    from onese.refit import Refit as Refit
+    from onese.rules import CorrelatedSE as CorrelatedSE
+    from onese.rules import OneSE as OneSE
+    from onese.rules import PairedSE as PairedSE
+    from onese.rules import Tolerance as Tolerance
+    from onese.selection import Candidate as Candidate
+    from onese.selection import Selection as Selection
+    from onese.sources import as_curve as as_curve
+
+__version__ = "0.1.0"
+
+# Loaded on first use, so that a selection never pays for matplotlib or scikit-learn.
+_MODULES = {
+    "as_curve": "sources",
+    "Curve": "curve",
+    "Note": "curve",
+    "OneSE": "rules",
+    "Tolerance": "rules",
+    "PairedSE": "rules",
+    "CorrelatedSE": "rules",
+    "Candidate": "selection",
+    "Selection": "selection",
+    "select": "choose",
+    "Refit": "refit",
+    "plot": "figures.decision",
+    "plot_path": "figures.coefficients",
+    "compare": "figures.comparison",
+    "stability": "diagnostics.resample",
+    "assess": "diagnostics.nested",
+    "ElasticNetPathCV": "estimators",
+    "LogisticPathCV": "estimators",
+    "PrunedTreeCV": "estimators",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'onese' has no attribute {name!r}")
+    return getattr(import_module(f"onese.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

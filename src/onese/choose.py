@@ -1,0 +1,39 @@
+"""From any source to a selection."""
+
+from typing import Any
+
+from onese.rules import Rule
+from onese.selection import Selection, decide
+from onese.sources import as_curve
+
+
+def select(
+    source: Any, X: Any = None, y: Any = None, *, rule: Rule | None = None, **how: Any
+) -> Selection:
+    """Choose the simplest candidate whose cross-validated error is close enough to the best.
+
+    Parameters
+    ----------
+    source : object
+        A fitted search, a table, a file path or a :class:`Curve`.
+    X, y : array-like, optional
+        The data, to measure each candidate's size. Without them nothing is fitted.
+    rule : Rule, optional
+        ``OneSE()`` by default. A source that applied a rule itself (one of this package's
+        estimators, a search with ``Refit``, a saved record) defaults to that rule.
+    **how
+        How to read the source: see :func:`as_curve`.
+
+    Returns
+    -------
+    Selection
+
+    Examples
+    --------
+    >>> import onese
+    >>> table = {"leaves": [2, 4, 8, 16], "error": [0.24, 0.21, 0.2, 0.205], "se": [0.015] * 4}
+    >>> choice = onese.select(table)
+    >>> choice.best.x, choice.chosen.x
+    (8, 4)
+    """
+    return decide(as_curve(source, X, y, **how), rule)

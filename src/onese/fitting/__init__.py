@@ -1,0 +1,1 @@
+"""Model fitting shared by the readers, which measure sizes, and the estimators."""

@@ -1,0 +1,209 @@
+"""Rules: how far behind the best candidate another may fall and stay eligible."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from onese.curve import Curve
+from onese.curve.order import is_number
+from onese.curve.spread import split_mean
+
+
+class Rule(ABC):
+    """A margin around the best mean."""
+
+    @abstractmethod
+    def margin(self, curve: Curve, best: int) -> float | np.ndarray:
+        """Return one margin, or one per candidate, given the best candidate's position."""
+
+    @property
+    @abstractmethod
+    def label(self) -> str:
+        """The margin in a few characters, such as "1 SE"."""
+
+    @property
+    @abstractmethod
+    def tag(self) -> str:
+        """The subscript that names the choice, as in λ_1se."""
+
+
+@dataclass(frozen=True)
+class _MultipleOfSE(Rule):
+    k: float = 1
+
+    def __post_init__(self) -> None:
+        _check_amount("k", self.k)
+
+
+class OneSE(_MultipleOfSE):
+    """Allow ``k`` standard errors of the best candidate's mean.
+
+    Parameters
+    ----------
+    k : float, default=1
+        Number of standard errors. 0 chooses the best candidate.
+
+    Examples
+    --------
+    >>> import onese
+    >>> curve = onese.Curve([2, 4, 8], [0.24, 0.21, 0.2], [0.015] * 3, simpler="smaller")
+    >>> [onese.select(curve, rule=onese.OneSE(k)).chosen.x for k in (0, 1, 3)]
+    [8, 4, 2]
+    """
+
+    def margin(self, curve: Curve, best: int) -> float:
+        return self.k * _se_of_best(curve, best)
+
+    @property
+    def label(self) -> str:
+        return f"{self.k:g} SE"
+
+    @property
+    def tag(self) -> str:
+        return f"{self.k:g}se"
+
+
+class PairedSE(_MultipleOfSE):
+    """Allow each candidate ``k`` standard errors of its per-split difference from the best.
+
+    Parameters
+    ----------
+    k : float, default=1
+        Number of standard errors.
+
+    Examples
+    --------
+    >>> import onese
+    >>> curve = onese.Curve.from_folds([1, 2], [[2, 2, 4, 3], [1, 2, 3, 4]], simpler="smaller")
+    >>> onese.select(curve, rule=onese.PairedSE()).threshold.round(3).tolist()
+    [2.979, 2.5]
+    """
+
+    def margin(self, curve: Curve, best: int) -> np.ndarray:
+        values = _shared_values(curve, self)
+        return self.k * curve.standard_error(values - values[best])
+
+    @property
+    def label(self) -> str:
+        return f"{self.k:g} paired SE"
+
+    @property
+    def tag(self) -> str:
+        return "paired" if self.k == 1 else f"{self.k:g} paired"
+
+
+class CorrelatedSE(_MultipleOfSE):
+    """Allow ``k`` × SE × sqrt(1 − ρ), the modified rule of Yates, Richards and Brook.
+
+    SE is the best candidate's, and ρ the correlation of a candidate's split values with the
+    best's. A candidate whose values are all equal has ρ = 0.
+
+    Parameters
+    ----------
+    k : float, default=1
+        Number of standard errors.
+
+    Examples
+    --------
+    >>> import onese
+    >>> curve = onese.Curve.from_folds([1, 2], [[2, 2, 4, 3], [1, 2, 3, 4]], simpler="smaller")
+    >>> onese.select(curve, rule=onese.CorrelatedSE()).threshold.round(3).tolist()
+    [2.868, 2.5]
+    """
+
+    def margin(self, curve: Curve, best: int) -> np.ndarray:
+        values = _shared_values(curve, self)
+        shifted = values - values[:, :1]  # so that equal values give exactly zero
+        centred = shifted - split_mean(shifted, curve.weights)[:, None]
+        variance = split_mean(centred**2, curve.weights)
+        covariance = split_mean(centred * centred[best], curve.weights)
+        scale = np.sqrt(variance * variance[best])
+        rho = covariance / np.where(scale == 0, 1, scale)
+        return self.k * _se_of_best(curve, best) * np.sqrt(np.maximum(1 - rho, 0))
+
+    @property
+    def label(self) -> str:
+        return f"{self.k:g} correlated SE"
+
+    @property
+    def tag(self) -> str:
+        return "corr" if self.k == 1 else f"{self.k:g} corr"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tolerance(Rule):
+    """Allow a stated practical difference from the best mean. It needs no SE.
+
+    Parameters
+    ----------
+    absolute : float, optional
+        The difference, in the metric's units.
+    relative : float, optional
+        The difference as a fraction of the best mean: 0.05 is 5%. Pass one of the two.
+
+    Examples
+    --------
+    >>> import onese
+    >>> curve = onese.Curve([2, 4, 8], [0.24, 0.21, 0.2], simpler="smaller")
+    >>> onese.select(curve, rule=onese.Tolerance(relative=0.05)).chosen.x
+    4
+    """
+
+    absolute: float | None = None
+    relative: float | None = None
+
+    def __post_init__(self) -> None:
+        if (self.absolute is None) == (self.relative is None):
+            raise ValueError(
+                "Tolerance takes exactly one of absolute= (in the metric's units) and relative= "
+                "(a fraction of the best mean, such as 0.05)."
+            )
+        name = "absolute" if self.relative is None else "relative"
+        _check_amount(name, getattr(self, name))
+
+    def margin(self, curve: Curve, best: int) -> float:
+        return self.absolute or (self.relative or 0) * abs(curve.mean[best])
+
+    @property
+    def label(self) -> str:
+        return f"{self.absolute:,g}" if self.relative is None else f"{100 * self.relative:g}%"
+
+    @property
+    def tag(self) -> str:
+        return "tol" if self.relative is None else self.label
+
+
+def _check_amount(name: str, amount: float) -> None:
+    if not (is_number(amount) and 0 <= amount < math.inf):
+        raise ValueError(f"{name}={amount!r} isn't a margin. Pass a finite number, 0 or more.")
+
+
+def _se_of_best(curve: Curve, best: int) -> float:
+    remedy = "or use rule=Tolerance(...), which needs none."
+    if curve.se is None and curve.n_folds == 1:
+        raise ValueError(f"One split gives no standard error. Use several folds, {remedy}")
+    if curve.se is None:
+        raise ValueError(f"This curve has no standard errors. Supply them, {remedy}")
+    if np.isnan(curve.se[best]):
+        raise ValueError(
+            f"The best candidate ({curve.param} = {curve.x[best]}, position {curve.index[best]}) "
+            f"has no standard error. Supply it, {remedy}"
+        )
+    return float(curve.se[best])
+
+
+def _shared_values(curve: Curve, rule: Rule) -> np.ndarray:
+    name = type(rule).__name__
+    if curve.values is None or curve.values.shape[1] < 2:
+        raise ValueError(
+            f"{name} needs each candidate's value on two or more splits, which this source "
+            "doesn't keep. Pass per-split values, or use OneSE or Tolerance."
+        )
+    if not curve.shared_splits:
+        raise ValueError(
+            f"{name} needs the same splits for every candidate, but this search drew new ones "
+            "for each. Give its splitter an integer random_state, or use OneSE."
+        )
+    return np.where(curve.failed[:, None], np.nan, curve.values)

@@ -1,0 +1,221 @@
+"""The decision: the best candidate, a threshold, and the simplest candidate inside it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from onese.curve import Curve, Note
+from onese.curve.checks import one_of
+from onese.curve.order import plain
+from onese.notes import findings
+from onese.rules import OneSE, Rule
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Means this close, relative to their size, are equal: 0.7 + 0.1 reaches 0.8.
+ROUNDING = 64 * np.finfo(float).eps
+
+
+def decide(curve: Curve, rule: Rule | None = None) -> Selection:
+    """Apply a rule to a curve: by default the source's own, or else one standard error."""
+    rule = (curve.rule or OneSE()) if rule is None else rule
+    if not isinstance(rule, Rule):
+        raise TypeError(
+            f"rule={rule!r} is not a rule. Pass one of OneSE(), Tolerance(...), PairedSE() or "
+            "CorrelatedSE()."
+        )
+    if curve.simpler is None:
+        raise ValueError(
+            f"The values of {curve.param!r} have no order of complexity, so none is simplest. "
+            f"Pass simpler={list(dict.fromkeys(map(str, curve.x[:20])))}, arranged simplest first."
+        )
+    best = int(find_best(curve.loss))
+    margin = rule.margin(curve, best)
+    eligible, chosen = find_chosen(curve, curve.loss, best, margin)
+    eligible.flags.writeable = False
+    threshold = plain(curve.mean[best] + (-margin if curve.greater_is_better else margin))
+    return Selection(
+        curve, rule, candidate(curve, best), candidate(curve, int(chosen)), threshold, eligible
+    )
+
+
+# The next three take one row of losses, simplest first, or a stack of resampled rows.
+
+
+def within(loss: np.ndarray, least: Any, margin: Any = 0.0) -> np.ndarray:
+    """Mark the losses at or below ``least + margin``, allowing for rounding. NaN never is."""
+    return loss <= least + margin + ROUNDING * (np.abs(least) + margin)
+
+
+def find_best(loss: np.ndarray) -> np.ndarray:
+    """Return the position of the least loss; a tie goes to the first, which is simpler."""
+    return within(loss, np.nanmin(loss, axis=-1, keepdims=True)).argmax(axis=-1)
+
+
+def find_chosen(
+    curve: Curve, loss: np.ndarray, best: Any, margin: Any
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return which candidates are eligible, and the position of the simplest of them."""
+    best = np.asarray(best)[..., None]
+    eligible = within(loss, np.take_along_axis(loss, best, axis=-1), margin)
+    if curve.held:
+        eligible &= curve.group == curve.group[best]
+    simplest_rank = curve.rank[eligible.argmax(axis=-1, keepdims=True)]
+    return eligible, find_best(np.where(eligible & (curve.rank == simplest_rank), loss, np.nan))
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One point of a curve.
+
+    Attributes
+    ----------
+    x : object
+        Its value on the x axis.
+    params : dict
+        All its parameters, under the source's names.
+    mean, se, size : float or None
+        ``se`` and ``size`` are ``None`` where unknown.
+    index : int
+        Its position in the source.
+    position : int
+        Its position in the curve's arrays, which run simplest first.
+
+    Examples
+    --------
+    >>> import onese
+    >>> onese.select(onese.Curve([8, 4], [0.2, 0.21], [0.02, 0.02], simpler="smaller")).chosen
+    Candidate(x=4, params={'x': 4}, mean=0.21, se=0.02, size=None, index=1, position=0)
+    """
+
+    x: Any
+    params: dict[str, Any]
+    mean: float
+    se: float | None
+    size: float | None
+    index: int
+    position: int
+
+
+def candidate(curve: Curve, position: int) -> Candidate:
+    """Collect what a curve knows of the candidate at a position."""
+    se, size = (
+        None if column is None or np.isnan(column[position]) else float(column[position])
+        for column in (curve.se, curve.size)
+    )
+    return Candidate(
+        x=plain(curve.x[position]),
+        params=curve.params_at(position),
+        mean=float(curve.mean[position]),
+        se=se,
+        size=int(size) if size is not None and size.is_integer() else size,
+        index=int(curve.index[position]),
+        position=position,
+    )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Selection:
+    """What a rule decided, as returned by :func:`onese.select`.
+
+    Attributes
+    ----------
+    curve : Curve
+    rule : Rule
+    best, chosen : Candidate
+        The candidate with the best mean, and the simplest eligible one.
+    threshold : float or ndarray
+        The worst eligible mean; one per candidate for ``PairedSE`` and ``CorrelatedSE``.
+    eligible : ndarray of bool
+        Which of the curve's candidates are at or inside the threshold.
+    notes : tuple of Note
+        Reasons to distrust the choice, each with a remedy.
+
+    Examples
+    --------
+    >>> import onese
+    >>> curve = onese.Curve([2, 4, 8, 16], [0.24, 0.21, 0.2, 0.205], [0.015] * 4, simpler="smaller")
+    >>> choice = onese.select(curve)
+    >>> choice.best.x, choice.chosen.x, curve.x[choice.eligible].tolist()
+    (8, 4, [4, 8, 16])
+    """
+
+    curve: Curve
+    rule: Rule
+    best: Candidate
+    chosen: Candidate
+    threshold: float | np.ndarray
+    eligible: np.ndarray
+
+    @cached_property
+    def notes(self) -> tuple[Note, ...]:
+        return (*self.curve.notes, *findings(self.curve, self.best.position, self.chosen.position))
+
+    def refit(self, X: Any, y: Any = None, *, which: str = "chosen", **fit_params: Any) -> Any:
+        """Fit a fresh copy of the source's estimator at the chosen parameters.
+
+        Parameters
+        ----------
+        X, y : array-like
+            The training data.
+        which : {"chosen", "best"}, default="chosen"
+            The candidate to fit.
+        **fit_params
+            Passed to ``fit``, such as ``sample_weight``.
+        """
+        one_of(which, "which", ("chosen", "best"))
+        params = dict(getattr(self, which).params)
+        if self.curve.make_model is None:
+            raise ValueError(
+                "This source holds results but no estimator to refit. Fit your model with "
+                f"selection.{which}.params, which is {params}."
+            )
+        model = self.curve.make_model(params)
+        model.fit(X, y, **fit_params)
+        return model
+
+    # Outputs depend on this module, so the shortcuts to them import on use.
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return the curve's table, with the threshold and each candidate's part in the choice."""
+        positions = np.arange(len(self.curve))
+        return self.curve.to_frame().assign(
+            threshold=self.threshold,
+            eligible=self.eligible,
+            best=positions == self.best.position,
+            chosen=positions == self.chosen.position,
+        )
+
+    def to_latex(self) -> str:
+        """Return the best and chosen candidates as a booktabs ``tabular``."""
+        from onese.reports import summary
+
+        return summary.selection_table(self).latex()
+
+    def to_json(self, path: str | PathLike[str] | None = None) -> str:
+        """Return a record that ``select`` and ``plot`` read back; also save it, given a path."""
+        from onese.reports import record
+
+        return record.write(self, path)
+
+    def caption(self, *, latex: bool = False) -> str:
+        """Return a figure caption that states the method and the result, as text or LaTeX."""
+        from onese.reports import caption
+
+        return caption.caption(self, latex=latex)
+
+    def __repr__(self) -> str:
+        from onese.reports import summary
+
+        return summary.selection_table(self).text()
+
+    def _repr_html_(self) -> str:
+        from onese.reports import summary
+
+        return summary.selection_table(self).html()

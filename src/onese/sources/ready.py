@@ -1,0 +1,34 @@
+"""Apply the ``**how`` keywords to a source that is a Curve already."""
+
+from typing import Any
+
+from onese.curve import Curve
+from onese.curve.checks import one_of
+from onese.sources.how import How
+
+
+def revise(curve: Curve, how: How) -> Curve:
+    """Return the curve with the order, direction, names and SE method that were asked for."""
+    how.refuse("se", "sd", "size", because="the source is a finished curve, with no columns")
+    changes: dict[str, Any] = {
+        name: getattr(how, name)
+        for name in ("simpler", "greater_is_better", "n_folds", "metric")
+        if getattr(how, name) is not None
+    }
+    if curve.metric is not None:  # a name is only a label, so it can't switch to another metric
+        one_of(how.metric, "metric", (None, curve.metric))
+    if how.param not in (None, curve.param):
+        one_of(how.param, "param", tuple(curve.params))
+        if how.simpler is None:
+            raise ValueError(f"param={how.param!r} changes the axis. Pass simpler= for it too.")
+        changes |= {"param": how.param, "x": curve.params[how.param], "scale": None}
+    if changes.get("simpler", curve.simpler) != curve.simpler:
+        changes["closed_ends"] = (False, False)
+    if curve.values is not None and (how.se_method or how.n_folds):
+        arguments = curve.arguments() | changes
+        del arguments["mean"], arguments["se"]
+        kept = None if curve.se_method == "given" else curve.se_method
+        return Curve.from_folds(**arguments | {"se_method": how.se_method or kept})
+    if how.se_method not in (None, curve.se_method):
+        how.refuse("se_method", because="this curve keeps no per-split values to recompute from")
+    return curve.replace(**changes) if changes else curve
