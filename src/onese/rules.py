@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -14,9 +15,17 @@ from onese.curve.spread import split_mean
 class Rule(ABC):
     """A margin around the best mean."""
 
+    per_candidate: ClassVar[bool] = False
+
+    def check(self, curve: Curve, best: int) -> None:  # noqa: B027
+        """Raise if the curve lacks what the rule needs."""
+
     @abstractmethod
-    def margin(self, curve: Curve, best: int) -> float | np.ndarray:
-        """Return one margin, or one per candidate, given the best candidate's position."""
+    def margin(self, curve: Any, best: Any) -> np.ndarray:
+        """Return one margin, or one per candidate, given the best candidate's position.
+
+        A stack of resampled curves works too, with one position for each.
+        """
 
     @property
     @abstractmethod
@@ -36,6 +45,20 @@ class _MultipleOfSE(Rule):
     def __post_init__(self) -> None:
         _check_amount("k", self.k)
 
+    def check(self, curve: Curve, best: int) -> None:
+        if self.per_candidate:
+            require_shared_splits(curve, type(self).__name__, "use OneSE")
+        remedy = "or use rule=Tolerance(...), which needs none."
+        if curve.se is None and curve.n_folds == 1:
+            raise ValueError(f"One split gives no standard error. Use several folds, {remedy}")
+        if curve.se is None:
+            raise ValueError(f"This curve has no standard errors. Supply them, {remedy}")
+        if np.isnan(curve.se[best]):
+            raise ValueError(
+                f"The best candidate ({curve.param} = {curve.x[best]}, position "
+                f"{curve.index[best]}) has no standard error. Supply it, {remedy}"
+            )
+
 
 class OneSE(_MultipleOfSE):
     """Allow ``k`` standard errors of the best candidate's mean.
@@ -53,8 +76,8 @@ class OneSE(_MultipleOfSE):
     [8, 4, 2]
     """
 
-    def margin(self, curve: Curve, best: int) -> float:
-        return self.k * _se_of_best(curve, best)
+    def margin(self, curve: Any, best: Any) -> np.ndarray:
+        return self.k * at(curve.se, best)
 
     @property
     def label(self) -> str:
@@ -81,9 +104,10 @@ class PairedSE(_MultipleOfSE):
     [2.979, 2.5]
     """
 
-    def margin(self, curve: Curve, best: int) -> np.ndarray:
-        values = _shared_values(curve, self)
-        return self.k * curve.standard_error(values - values[best])
+    per_candidate = True
+
+    def margin(self, curve: Any, best: Any) -> np.ndarray:
+        return self.k * curve.standard_error(curve.values - _row(curve.values, best))
 
     @property
     def label(self) -> str:
@@ -113,15 +137,16 @@ class CorrelatedSE(_MultipleOfSE):
     [2.868, 2.5]
     """
 
-    def margin(self, curve: Curve, best: int) -> np.ndarray:
-        values = _shared_values(curve, self)
-        shifted = values - values[:, :1]  # so that equal values give exactly zero
-        centred = shifted - split_mean(shifted, curve.weights)[:, None]
+    per_candidate = True
+
+    def margin(self, curve: Any, best: Any) -> np.ndarray:
+        shifted = curve.values - curve.values[..., :1]  # so that equal values give exactly zero
+        centred = shifted - split_mean(shifted, curve.weights)[..., None]
         variance = split_mean(centred**2, curve.weights)
-        covariance = split_mean(centred * centred[best], curve.weights)
-        scale = np.sqrt(variance * variance[best])
+        covariance = split_mean(centred * _row(centred, best), curve.weights)
+        scale = np.sqrt(variance * at(variance, best))
         rho = covariance / np.where(scale == 0, 1, scale)
-        return self.k * _se_of_best(curve, best) * np.sqrt(np.maximum(1 - rho, 0))
+        return self.k * at(curve.se, best) * np.sqrt(np.maximum(1 - rho, 0))
 
     @property
     def label(self) -> str:
@@ -163,8 +188,8 @@ class Tolerance(Rule):
         name = "absolute" if self.relative is None else "relative"
         _check_amount(name, getattr(self, name))
 
-    def margin(self, curve: Curve, best: int) -> float:
-        return self.absolute or (self.relative or 0) * abs(curve.mean[best])
+    def margin(self, curve: Any, best: Any) -> np.ndarray:
+        return (self.absolute or 0) + (self.relative or 0) * np.abs(at(curve.mean, best))
 
     @property
     def label(self) -> str:
@@ -180,30 +205,25 @@ def _check_amount(name: str, amount: float) -> None:
         raise ValueError(f"{name}={amount!r} isn't a margin. Pass a finite number, 0 or more.")
 
 
-def _se_of_best(curve: Curve, best: int) -> float:
-    remedy = "or use rule=Tolerance(...), which needs none."
-    if curve.se is None and curve.n_folds == 1:
-        raise ValueError(f"One split gives no standard error. Use several folds, {remedy}")
-    if curve.se is None:
-        raise ValueError(f"This curve has no standard errors. Supply them, {remedy}")
-    if np.isnan(curve.se[best]):
-        raise ValueError(
-            f"The best candidate ({curve.param} = {curve.x[best]}, position {curve.index[best]}) "
-            f"has no standard error. Supply it, {remedy}"
-        )
-    return float(curve.se[best])
+def at(array: np.ndarray, position: Any) -> np.ndarray:
+    """Return one candidate's entry, shaped to broadcast against all candidates."""
+    return np.take_along_axis(array, np.asarray(position)[..., None], axis=-1)
 
 
-def _shared_values(curve: Curve, rule: Rule) -> np.ndarray:
-    name = type(rule).__name__
+def _row(values: np.ndarray, position: Any) -> np.ndarray:
+    return np.take_along_axis(values, np.asarray(position)[..., None, None], axis=-2)
+
+
+def require_shared_splits(curve: Curve, user: str, alternative: str) -> np.ndarray:
+    """Return the per-split values, or raise unless all candidates met the same splits."""
     if curve.values is None or curve.values.shape[1] < 2:
         raise ValueError(
-            f"{name} needs each candidate's value on two or more splits, which this source "
-            "doesn't keep. Pass per-split values, or use OneSE or Tolerance."
+            f"{user} needs each candidate's value on two or more splits, which this source "
+            f"doesn't keep. Pass per-split values, or {alternative}."
         )
     if not curve.shared_splits:
         raise ValueError(
-            f"{name} needs the same splits for every candidate, but this search drew new ones "
-            "for each. Give its splitter an integer random_state, or use OneSE."
+            f"{user} needs the same splits for every candidate, but this search drew new ones "
+            f"for each. Give its splitter an integer random_state, or {alternative}."
         )
-    return np.where(curve.failed[:, None], np.nan, curve.values)
+    return curve.values

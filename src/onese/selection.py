@@ -13,7 +13,7 @@ from onese.curve import Curve, Note
 from onese.curve.checks import one_of
 from onese.curve.order import plain
 from onese.notes import findings
-from onese.rules import OneSE, Rule
+from onese.rules import OneSE, Rule, at
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,10 +36,12 @@ def decide(curve: Curve, rule: Rule | None = None) -> Selection:
             f"Pass simpler={list(dict.fromkeys(map(str, curve.x[:20])))}, arranged simplest first."
         )
     best = int(find_best(curve.loss))
+    rule.check(curve, best)
     margin = rule.margin(curve, best)
     eligible, chosen = find_chosen(curve, curve.loss, best, margin)
     eligible.flags.writeable = False
-    threshold = plain(curve.mean[best] + (-margin if curve.greater_is_better else margin))
+    threshold = curve.mean[best] + (-margin if curve.greater_is_better else margin)
+    threshold = threshold if rule.per_candidate else threshold.item()
     return Selection(
         curve, rule, candidate(curve, best), candidate(curve, int(chosen)), threshold, eligible
     )
@@ -62,10 +64,9 @@ def find_chosen(
     curve: Curve, loss: np.ndarray, best: Any, margin: Any
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return which candidates are eligible, and the position of the simplest of them."""
-    best = np.asarray(best)[..., None]
-    eligible = within(loss, np.take_along_axis(loss, best, axis=-1), margin)
+    eligible = within(loss, at(loss, best), margin)
     if curve.held:
-        eligible &= curve.group == curve.group[best]
+        eligible &= curve.group == curve.group[best, None]
     simplest_rank = curve.rank[eligible.argmax(axis=-1, keepdims=True)]
     return eligible, find_best(np.where(eligible & (curve.rank == simplest_rank), loss, np.nan))
 
@@ -179,6 +180,10 @@ class Selection:
         model = self.curve.make_model(params)
         model.fit(X, y, **fit_params)
         return model
+
+    def to_onese_curve(self) -> Curve:
+        """Return the curve with this rule, which makes a selection a source too."""
+        return self.curve.replace(rule=self.rule)
 
     # Outputs depend on this module, so the shortcuts to them import on use.
 

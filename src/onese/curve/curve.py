@@ -296,7 +296,8 @@ class Curve:
     def _blank_out_failures(self) -> np.ndarray:
         failed = ~np.isfinite(self.mean)
         if self.values is not None:
-            failed |= ~np.isfinite(self.values).all(axis=1)
+            self.values[np.isinf(self.values)] = np.nan
+            failed |= np.isnan(self.values).any(axis=1)
         if failed.all():
             raise ValueError(
                 "Every candidate failed: each has a missing or infinite value. Check the fits "

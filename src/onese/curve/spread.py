@@ -8,7 +8,9 @@ SE_METHODS = ("folds", "pooled", "nadeau-bengio")
 def split_mean(values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """Average the last axis, which holds the splits."""
     with np.errstate(invalid="ignore"):  # a failed split may be infinite
-        return np.average(values, axis=-1, weights=weights)
+        if weights is None:
+            return values.mean(axis=-1)
+        return (values * weights).sum(axis=-1) / weights.sum(axis=-1)
 
 
 def standard_error(
@@ -25,7 +27,7 @@ def standard_error(
     if method == "folds":
         # Repeats reuse the same rows, so their variances are averaged rather than divided.
         repeats = values.reshape(*values.shape[:-1], -1, n_folds)
-        by_repeat = None if weights is None else weights.reshape(-1, n_folds)
+        by_repeat = None if weights is None else weights.reshape(*weights.shape[:-1], -1, n_folds)
         return np.sqrt(_sample_variance(repeats, by_repeat).mean(axis=-1) / n_folds)
     share = 1 / n_splits
     if method == "nadeau-bengio":

@@ -1,0 +1,50 @@
+"""A figure caption that states the method and the result."""
+
+from onese.reports import words
+from onese.reports.numbers import distinct, number, to_precision
+from onese.reports.summary import order_text, threshold_text
+from onese.reports.table import latex_text
+from onese.selection import Candidate, Selection
+
+
+def caption(selection: Selection, *, latex: bool = False) -> str:
+    """Return two sentences: how the curve was made, and what the rule chose at what cost."""
+    curve, best, chosen = selection.curve, selection.best, selection.chosen
+    spread = "" if curve.se is None else f", ± 1 SE; SE method: {words.se_method(curve)}"
+    method = (
+        f"{words.metric_name(curve)} against {words.param_name(curve)} "
+        f"({words.design(curve)}{spread})."
+    )
+    best_x, chosen_x = distinct([best.x, chosen.x])
+    optimum = (
+        f"The {'highest' if curve.greater_is_better else 'lowest'} mean, "
+        f"{to_precision(best.mean, best.se)}, is at {_candidate(selection, best, best_x)}"
+    )
+    simplest = (
+        f"the simplest candidate (by {order_text(selection)}) within the threshold "
+        f"({threshold_text(selection)})"
+    )
+    if chosen == best:
+        result = f"{optimum}, which is also {simplest}."
+    else:
+        cost = abs(chosen.mean - best.mean)
+        share = f" ({number(100 * cost / abs(best.mean))}%)" if best.mean else ""
+        result = (
+            f"{optimum}; {simplest} is at {_candidate(selection, chosen, chosen_x)}, where the "
+            f"mean is {to_precision(chosen.mean, best.se)}, "
+            f"{'lower' if curve.greater_is_better else 'higher'} by {number(cost)}{share}."
+        )
+    return latex_text(f"{method} {result}") if latex else f"{method} {result}"
+
+
+def _candidate(selection: Selection, candidate: Candidate, x: str) -> str:
+    curve = selection.curve
+    if words.size_is_x(curve):
+        text = words.counted(candidate.size, curve.size_name)
+    else:
+        text = f"{words.param_name(curve)} = {x}"
+    if curve.others and not curve.held:
+        text += f", {words.setting(curve, candidate.params, curve.others)}"
+    if candidate.size is not None and not words.size_is_x(curve):
+        text += f" ({words.counted(candidate.size, curve.size_name)})"
+    return text
