@@ -7,6 +7,7 @@ import numpy as np
 
 from onese.curve import Curve, order
 from onese.curve.names import Meaning, bare, meaning
+from onese.sources.axis import axes_of, translate
 from onese.sources.how import How
 
 
@@ -16,24 +17,28 @@ def assemble(
     *,
     known: Mapping[str, Meaning] | None = None,
     axis: Mapping[str, Any] | None = None,
+    tried: Mapping[str, np.ndarray] | None = None,
     **stored: Any,
 ) -> Curve:
     """Make a Curve from what a source stored, under ``param``, ``simpler`` and the SE keywords.
 
     ``params`` has a column per parameter. ``known`` holds what the estimator says of them; a
     parameter not in it is judged by its name. ``axis`` has the values to order and draw, where
-    they differ from those to refit with. ``stored`` are the arguments of ``Curve.from_folds``
-    if they include ``values``, and otherwise those of ``Curve``.
+    they differ from those to refit with. ``tried`` has the whole search's columns, where
+    ``params`` holds only some of its candidates. ``stored`` are the arguments of
+    ``Curve.from_folds`` if they include ``values``, and otherwise those of ``Curve``.
     """
     columns = {name: order.as_column(column) for name, column in params.items()}
     meanings = {name: meaning(name) for name in columns} | dict(known or {})
     simpler = how.simpler
     if isinstance(simpler, Mapping):
         simpler = {_full_name(name, columns, "simpler"): way for name, way in simpler.items()}
-    param = _choose_param(how.param, simpler, columns, meanings)
-    x = order.as_column((axis or {}).get(param, columns[param]))
+    param = _choose_param(how.param, simpler, tried or columns, meanings)
+    shown = axes_of(columns) | {name: order.as_column(v) for name, v in (axis or {}).items()}
+    x = shown.get(param, columns[param])
     if simpler is None:
         simpler = _infer_simpler(param, x, meanings[param])
+    simpler = translate(simpler, param, columns, shown)
     stored = {"scale": meanings[param].scale} | stored
     stored |= {"param": param, "params": columns, "simpler": simpler}
     if how.n_folds is not None:

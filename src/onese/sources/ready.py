@@ -4,6 +4,7 @@ from typing import Any
 
 from onese.curve import Curve
 from onese.curve.checks import one_of
+from onese.sources.axis import axes_of, translate
 from onese.sources.how import How
 
 
@@ -17,11 +18,15 @@ def revise(curve: Curve, how: How) -> Curve:
     }
     if curve.metric is not None:  # a name is only a label, so it can't switch to another metric
         one_of(how.metric, "metric", (None, curve.metric))
+    axes = {} if how.simpler is None else axes_of(curve.params) | {curve.param: curve.x}
     if how.param not in (None, curve.param):
         one_of(how.param, "param", tuple(curve.params))
         if how.simpler is None:
             raise ValueError(f"param={how.param!r} changes the axis. Pass simpler= for it too.")
-        changes |= {"param": how.param, "x": curve.params[how.param], "scale": None}
+        x = axes.get(how.param, curve.params[how.param])
+        changes |= {"param": how.param, "x": x, "scale": None}
+    if how.simpler is not None:
+        changes["simpler"] = translate(how.simpler, how.param or curve.param, curve.params, axes)
     if changes.get("simpler", curve.simpler) != curve.simpler:
         changes["closed_ends"] = (False, False)
     if curve.values is not None and (how.se_method or how.n_folds):

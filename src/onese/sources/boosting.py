@@ -1,0 +1,118 @@
+"""The results of ``xgboost.cv``, ``lightgbm.cv`` and ``catboost.cv``: error by round."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from onese.curve import Curve, checks
+from onese.curve.names import squash
+from onese.sources.assemble import assemble
+from onese.sources.how import How
+from onese.sources.metrics import Metric, known_metric
+
+_XGBOOST = re.compile(r"test-(.+)-mean")  # catboost's too
+_LIGHTGBM = re.compile(r"(?!train )(?:valid )?(.+)-mean")
+
+# Names of the three libraries' own that the shared list of metrics lacks.
+_LOSSES = (
+    "mphe poissonnloglik gammanloglik gammadeviance coxnloglik tweedienloglik aftnloglik quantile "
+    "huber fair poisson gamma tweedie kullbackleibler crossentropylambda multiclass "
+    "multiclassonevsall multirmse multilogloss expectile logcosh smape hingeloss hammingloss"
+)
+_SCORES = "ndcg map pre aucmu totalf1 prauc wkappa intervalregressionaccuracy"
+
+
+def recognises(columns: Mapping[Any, Any]) -> bool:
+    """Tell whether a table has the columns of a booster's cross-validation."""
+    return bool(_metrics(columns))
+
+
+def read(columns: Mapping[Any, Any], how: How) -> Curve:
+    """Read one metric's curve over the number of rounds."""
+    how.refuse("se", "sd", "size", because="a booster's results say where everything is")
+    how.refuse("sample_weight", "n_jobs", because="a table has no estimator to fit")
+    metrics = _metrics(columns)
+    name = _choose(metrics, how.metric)
+    mean_column, sd_column, train_column = metrics[name]
+    mean = checks.numbers(columns[mean_column], mean_column)
+    sd = checks.numbers(columns[sd_column], sd_column, len(mean))
+    n_folds = _fold_count(columns, how)
+    # Only catboost has this column, and only its SD has ddof 1.
+    if "iterations" in columns:
+        rounds, divisor = checks.numbers(columns["iterations"], "iterations") + 1, n_folds
+    else:
+        rounds, divisor = _rounds(columns, len(mean)), n_folds - 1
+    metric = _describe(name, how)
+    return assemble(
+        how,
+        {"rounds": rounds.astype(int)},
+        mean=mean,
+        se=sd / np.sqrt(divisor) if n_folds > 1 else None,
+        se_method="folds",
+        n_folds=n_folds,
+        train=columns.get(train_column),
+        metric=metric.label,
+        greater_is_better=metric.greater_is_better,
+    )
+
+
+def _metrics(columns: Mapping[Any, Any]) -> dict[str, tuple[str, str, str]]:
+    """Map each metric to its columns of means, SDs and training means."""
+    found = {}
+    for column in map(str, columns):
+        stem = column.removesuffix("-mean")
+        if (match := _XGBOOST.fullmatch(column)) and f"{stem}-std" in columns:
+            found[match[1]] = (column, f"{stem}-std", f"train-{match[1]}-mean")
+        elif (match := _LIGHTGBM.fullmatch(column)) and f"{stem}-stdv" in columns:
+            found[match[1]] = (column, f"{stem}-stdv", f"train {match[1]}-mean")
+    return found
+
+
+def _choose(metrics: Mapping[str, tuple[str, ...]], given: str | None) -> str:
+    if given is None and len(metrics) > 1:
+        raise ValueError(
+            f"There are several metrics ({', '.join(metrics)}). Pass one, such as "
+            f"metric={next(iter(metrics))!r}."
+        )
+    for name, (mean_column, *_) in metrics.items():
+        alias = known_metric(name) is not None and known_metric(name) == known_metric(given)
+        if given in (None, name, mean_column) or (alias and given not in metrics):
+            return name
+    raise ValueError(f"metric={given!r} is not in the results. Pass one of {list(metrics)}.")
+
+
+def _fold_count(columns: Mapping[Any, Any], how: How) -> int:
+    if how.n_folds is not None:
+        return how.n_folds
+    if "cvbooster" in columns:
+        return len(columns["cvbooster"].boosters)
+    raise ValueError(
+        "A booster's results hold a standard deviation but not the number of folds, which the "
+        "standard error needs. Pass n_folds= (by default 3 in xgboost and catboost, 5 in lightgbm)."
+    )
+
+
+def _rounds(columns: Mapping[Any, Any], length: int) -> np.ndarray:
+    # A frame's saved index still counts the rounds after rows were dropped or sorted.
+    for name in ("Unnamed: 0", "", "index"):
+        if name in columns:
+            return checks.numbers(columns[name], "the index", length) + 1
+    return np.arange(1, length + 1)
+
+
+def _describe(name: str, how: How) -> Metric:
+    stem = re.split(r"[@:]", name)[0]
+    known = known_metric(stem)
+    if known is None and squash(stem) in f"{_LOSSES} {_SCORES}".split():
+        known = Metric(name, squash(stem) in _SCORES.split())
+    if known is None:
+        if how.greater_is_better is None:
+            raise ValueError(
+                f"It isn't known whether {name!r} is an error or a score. Pass "
+                "greater_is_better=False or True."
+            )
+        return Metric(name, how.greater_is_better)
+    direction = known.greater_is_better if how.greater_is_better is None else how.greater_is_better
+    return Metric(known.label if stem == name else name, direction)
