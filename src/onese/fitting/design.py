@@ -1,0 +1,86 @@
+"""Weighted centring and scaling of predictors, worked out from sums so that sparse stays sparse."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+CONSTANT = 1e-11  # a variance below this share of the mean square is rounding
+
+
+def typical_row(X: Any, weights: np.ndarray) -> np.ndarray:
+    """Return a value near the middle of each column, to subtract before taking sums of squares.
+
+    A median of a few rows is cheap, ignores outliers, and makes a constant column exactly zero.
+    """
+    rows = np.flatnonzero(weights)
+    sample = X[rows[:: max(1, len(rows) // 9)]]
+    if not sparse.issparse(X):
+        return np.sort(sample, axis=0)[len(sample) // 2]
+    middle = np.zeros(X.shape[1])
+    full = np.flatnonzero(np.bincount(X.nonzero()[1], minlength=X.shape[1]) > X.shape[0] / 2)
+    middle[full] = typical_row(sample[:, full].toarray(), np.ones(sample.shape[0]))
+    return middle
+
+
+def shifted(X: Any, origin: np.ndarray) -> Any:
+    """Return a copy of X with ``origin`` subtracted from each row."""
+    if not sparse.issparse(X):
+        return X - origin
+    ones = sparse.csc_array(np.ones((X.shape[0], 1)))
+    return sparse.csc_array(X) - ones @ sparse.csc_array(origin[None])
+
+
+def cross_product(X: Any, weights: np.ndarray) -> np.ndarray:
+    """Return ``X.T @ diag(weights) @ X`` as a dense array."""
+    root = X * np.sqrt(weights)[:, None]
+    return (root.T @ root).toarray() if sparse.issparse(root) else root.T @ root
+
+
+def fits_in_memory(width: int, X: Any) -> bool:
+    """Tell whether a square array of this width is small, or at least no larger than X."""
+    return width <= 1000 or width**2 <= X.size
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Maps a column x to ``(x - mean) * factor``, whose standard deviation is ``spread``."""
+
+    mean: np.ndarray
+    factor: np.ndarray  # zero for a constant column
+    spread: np.ndarray
+
+    @classmethod
+    def from_moments(cls, mean: np.ndarray, square: np.ndarray, standardize: bool) -> "Scaling":
+        """Make it from each column's mean and mean square."""
+        variance = square - mean**2
+        varies = variance > CONSTANT * square
+        sd = np.sqrt(np.where(varies, variance, 1.0))
+        factor = varies / sd if standardize else varies * 1.0
+        return cls(mean, factor, sd * factor)
+
+
+class Design:
+    """Predictors under row weights that sum to one. A held-out row has weight zero."""
+
+    def __init__(self, X: Any, weights: np.ndarray, standardize: bool, centre: bool = True) -> None:
+        self.X, self.weights, self.centre = X, weights, centre
+        square = weights @ X**2 if sparse.issparse(X) else np.einsum("i,ij,ij->j", weights, X, X)
+        self.scaling = Scaling.from_moments(centre * (weights @ X), square, standardize)
+
+    def columns(self, which: np.ndarray) -> tuple[Any, np.ndarray]:
+        """Return some scaled columns, not centred, and their means."""
+        factor = self.scaling.factor[which]
+        if sparse.issparse(self.X):
+            block = sparse.csc_array(self.X[:, which] * factor)
+        else:
+            block = self.X.take(which, axis=1)
+            block *= factor
+        return block, self.scaling.mean[which] * factor
+
+    def slopes(self, residuals: np.ndarray) -> np.ndarray:
+        """Return each scaled column's weighted product with each row of centred residuals."""
+        products = (residuals * self.weights) @ self.X
+        products *= self.scaling.factor
+        return products
