@@ -200,6 +200,15 @@ class Tolerance(Rule):
         return "tol" if self.relative is None else self.label
 
 
+def check_rule(rule: object) -> None:
+    """Refuse anything but a rule or ``None``."""
+    if not isinstance(rule, Rule | None):
+        raise TypeError(
+            f"rule={rule!r} is not a rule. Pass one of OneSE(), Tolerance(...), PairedSE() or "
+            "CorrelatedSE()."
+        )
+
+
 def _check_amount(name: str, amount: float) -> None:
     if not (is_number(amount) and 0 <= amount < math.inf):
         raise ValueError(f"{name}={amount!r} isn't a margin. Pass a finite number, 0 or more.")

@@ -13,7 +13,7 @@ from onese.curve import Curve, Note
 from onese.curve.checks import one_of
 from onese.curve.order import plain
 from onese.notes import findings
-from onese.rules import OneSE, Rule, at
+from onese.rules import OneSE, Rule, at, check_rule
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,12 +24,8 @@ ROUNDING = 64 * np.finfo(float).eps
 
 def decide(curve: Curve, rule: Rule | None = None) -> Selection:
     """Apply a rule to a curve: by default the source's own, or else one standard error."""
-    rule = (curve.rule or OneSE()) if rule is None else rule
-    if not isinstance(rule, Rule):
-        raise TypeError(
-            f"rule={rule!r} is not a rule. Pass one of OneSE(), Tolerance(...), PairedSE() or "
-            "CorrelatedSE()."
-        )
+    check_rule(rule)
+    rule = rule or curve.rule or OneSE()
     if curve.simpler is None:
         raise ValueError(
             f"The values of {curve.param!r} have no order of complexity, so none is simplest. "

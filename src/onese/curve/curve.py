@@ -252,12 +252,12 @@ class Curve:
         row = {name: order.plain(column[position]) for name, column in self.params.items()}
         return {name: value for name, value in row.items() if value is not order.UNSET}
 
-    def standard_error(self, values: np.ndarray) -> np.ndarray:
-        """Apply this curve's SE method to other per-split values, such as differences."""
+    def standard_error(self, values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        """Apply this curve's SE method to other per-split values: differences, or a resample."""
         return spread.standard_error(
             values,
             "folds" if self.se_method == "given" else self.se_method,
-            weights=self.weights,
+            weights=self.weights if weights is None else weights,
             n_folds=self.n_folds,
             test_ratio=self.test_ratio,
         )

@@ -31,7 +31,7 @@ class Comparison(Tabular):
             raise ValueError("There is nothing to compare. Pass a dict of name: source.")
         self.selections = dict(selections)
         self._curves = {name: selection.curve for name, selection in selections.items()}
-        self.metric = _common_metric(self._curves)
+        self.metric = common_metric(self._curves)
         self._reference = next(iter(self.selections.values()))
         self.notes = (
             *_fold_notes(self._curves),
@@ -116,7 +116,8 @@ class Comparison(Tabular):
         return f"{topic}: {'; '.join(f'{text} for {name}' for name, text in texts.items())}."
 
 
-def _common_metric(curves: Mapping[str, Curve]) -> str:
+def common_metric(curves: Mapping[str, Curve]) -> str:
+    """Return the curves' metric, or raise if they differ."""
     named = [curve for curve in curves.values() if curve.metric]
     directions = {curve.greater_is_better for curve in curves.values()}
     if len({squash(curve.metric) for curve in named}) > 1 or len(directions) > 1:

@@ -1,0 +1,1 @@
+"""How firm a choice is, and how well the whole procedure predicts."""

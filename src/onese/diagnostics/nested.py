@@ -1,0 +1,246 @@
+"""``assess``: nested cross-validation of the search and the rule together."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone, is_classifier
+from sklearn.metrics import check_scoring
+from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold, check_cv
+from sklearn.utils import _safe_indexing, indexable
+
+from onese.curve import Curve
+from onese.fitting.folds import describe_folds
+from onese.fitting.parallel import run_all
+from onese.reports import words
+from onese.reports.comparison import common_metric
+from onese.reports.numbers import MISSING, number, to_precision
+from onese.reports.table import Table, Tabular
+from onese.rules import Rule, check_rule
+from onese.selection import decide
+from onese.sources import as_curve
+from onese.sources.how import How
+from onese.sources.scorers import describe_scorer
+
+if TYPE_CHECKING:
+    from onese.figures.display import Display
+
+BEST = "best"
+
+
+def assess(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    cv: Any = 5,
+    *,
+    rule: Rule | Sequence[Rule] | None = None,
+    groups: Any = None,
+    n_jobs: int | None = None,
+    random_state: int | None = 0,
+    **how: Any,
+) -> Assessment:
+    """Estimate how well searching and then choosing predicts, by nested cross-validation.
+
+    Each outer fold runs the search once on its training rows. The best candidate and each rule's
+    choice are refitted there, and scored on the held-out rows with the search's own metric.
+
+    Parameters
+    ----------
+    estimator : estimator or dict of them
+        A search or CV estimator, fitted or not; it is cloned. A dict shares the outer folds.
+    X, y : array-like
+        The data.
+    cv : int or splitter, default=5
+        The outer folds. A number shuffles, stratifies for classifiers, and keeps ``groups`` whole.
+    rule : Rule or list of Rule, optional
+        As for :func:`select`. The best candidate is always assessed too.
+    groups : array-like, optional
+        For the outer splitter, and for an inner one that splits by group.
+    n_jobs : int, optional
+        Outer folds run at once.
+    random_state : int, default=0
+        Seeds the shuffle when ``cv`` is a number.
+    **how
+        How to read each fitted search: see :func:`as_curve`.
+
+    Returns
+    -------
+    Assessment
+
+    Examples
+    --------
+    >>> import onese
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> onese.assess(onese.ElasticNetPathCV(), X, y).to_frame().index.tolist()
+    [('ElasticNetPathCV', 'best'), ('ElasticNetPathCV', '1 SE')]
+    """
+    How.parse(how).refuse("sample_weight", because="assess fits and scores without weights")
+    named = estimator if isinstance(estimator, Mapping) else {type(estimator).__name__: estimator}
+    if not named or not all(hasattr(model, "get_params") for model in named.values()):
+        raise TypeError(
+            "assess reruns the search, so it needs the search or CV estimator itself, or a dict "
+            "of them by name. For stored results, use stability()."
+        )
+    rules = list(rule) if isinstance(rule, list | tuple) else [rule]
+    for each in rules:
+        check_rule(each)
+    X, y, groups = indexable(X, y, groups)
+    classifier = all(map(is_classifier, named.values()))
+    if isinstance(cv, int | np.integer):
+        kind = GroupKFold if groups is not None else StratifiedKFold if classifier else KFold
+        cv = kind(cv, shuffle=True, random_state=random_state)
+    splits = list(check_cv(cv).split(X, y, groups))
+    tasks = [
+        (model, X, y, groups, *split, rules, how) for model in named.values() for split in splits
+    ]
+    results = run_all(_run_fold, tasks, n_jobs, "Outer folds")
+
+    labels = [(name, fold) for name in named for fold in range(len(splits))]
+    rows = [
+        {"model": name, "fold": fold} | row
+        for (name, fold), (_, outcomes) in zip(labels, results, strict=True)
+        for row in outcomes
+    ]
+    inner = {name: curve for (name, _), (curve, _) in zip(labels, results, strict=True)}
+    return Assessment(pd.DataFrame(rows), inner, describe_folds(cv, X, y, splits=splits))
+
+
+def _run_fold(
+    model: Any, X: Any, y: Any, groups: Any, train: Any, test: Any, rules: list, how: dict
+) -> tuple[Curve, list[dict[str, Any]]]:
+    X_train, y_train = _safe_indexing(X, train), _safe_indexing(y, train)
+    fitted = clone(model)
+    prefix, search = _innermost(fitted)
+    by_group = groups is not None and "Group" in type(getattr(search, "cv", None)).__name__
+    fit_params = {f"{prefix}groups": _safe_indexing(groups, train)} if by_group else {}
+    curve = as_curve(fitted.fit(X_train, y_train, **fit_params), X_train, y_train, **how)
+    scorer, sign = _own_scorer(_innermost(fitted)[1], curve)
+
+    selections = [decide(curve, rule) for rule in rules]
+    picks = {BEST: (selections[0], "best")} | {s.rule.label: (s, "chosen") for s in selections}
+    scores: dict[int, float] = {}
+    rows = []
+    for label, (selection, which) in picks.items():
+        found = getattr(selection, which)
+        if found.position not in scores:
+            refitted = selection.refit(X_train, y_train, which=which)
+            held_out = _safe_indexing(X, test), _safe_indexing(y, test)
+            scores[found.position] = sign * scorer(refitted, *held_out)
+        rows.append(
+            {"rule": label, "outer": scores[found.position], "inner": found.mean}
+            | {"size": np.nan if found.size is None else found.size, "params": found.params}
+        )
+    return curve.replace(coefs=None, make_model=None), rows
+
+
+def _innermost(model: Any) -> tuple[str, Any]:
+    """Return the step that does the searching, and its prefix for fit parameters."""
+    if not hasattr(model, "steps"):
+        return "", model
+    name, last = model.steps[-1]
+    prefix, search = _innermost(last)
+    return f"{name}__{prefix}", search
+
+
+def _own_scorer(search: Any, curve: Curve) -> tuple[Any, int]:
+    """Find the scorer behind the curve, and the sign that turns its scores into the curve's."""
+    own = getattr(search, "scorer_", getattr(search, "scoring", None))
+    options = [*own.values()] if isinstance(own, Mapping) else [own]
+    estimator = getattr(search, "estimator", search)
+    for scoring in (*options, "neg_mean_squared_error", "accuracy"):
+        described = describe_scorer(scoring, estimator)
+        if described.label == curve.metric:
+            sign = described.sign
+            if not described.certain and not curve.greater_is_better:
+                sign = _sign_of_stored(search, curve)
+            return check_scoring(estimator, scoring), sign
+    raise ValueError(
+        f"{words.metric_name(curve)!r} can't be computed on held-out rows. Give the search a "
+        "scoring of its own, such as scoring='neg_mean_squared_error'."
+    )
+
+
+def _sign_of_stored(search: Any, curve: Curve) -> int:
+    """Tell whether the reader negated a plain function's values, which carry no sign."""
+    stored = getattr(search, "best_score_", None)
+    if stored is None:
+        raise ValueError("The scorer's sign is unknown. Wrap the metric in make_scorer.")
+    return -1 if stored * np.nanmin(curve.mean) < 0 else 1
+
+
+class Assessment(Tabular):
+    """The outcome of nested cross-validation, as returned by :func:`assess`.
+
+    Attributes
+    ----------
+    folds : pandas.DataFrame
+        One row per model, outer fold and rule: the ``outer`` value, the ``inner`` CV mean of the
+        candidate picked, its ``size`` and its ``params``.
+    metric : str
+    greater_is_better : bool
+    """
+
+    def __init__(self, folds: pd.DataFrame, inner: Mapping[str, Curve], design: Any) -> None:
+        self.folds, self.metric = folds, common_metric(inner)
+        self.greater_is_better = next(iter(inner.values())).greater_is_better
+        groups = folds.groupby(["model", "rule"], sort=False)
+        values = np.array([group["outer"] for _, group in groups])
+        if not np.isfinite(values).all():
+            raise ValueError(
+                f"{self.metric} is undefined on some outer folds. Use fewer, larger ones."
+            )
+        self.outer = Curve.from_folds(
+            range(len(values)),
+            values,
+            simpler=None,
+            metric=self.metric,
+            n_folds=design.n_folds,
+            test_ratio=design.test_ratio,
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return each rule's outer mean, its SE and mean size, beside the inner CV's best mean.
+
+        ``optimism`` is how much better the inner best looked than the outer result.
+        """
+        means = self.folds.groupby(["model", "rule"], sort=False)[["inner", "size"]].mean()
+        inner_best = means["inner"].groupby("model", sort=False).transform("first")
+        gap = self.outer.mean - inner_best
+        return pd.DataFrame(
+            {"outer": self.outer.mean, "se": np.nan if self.outer.se is None else self.outer.se}
+            | {"size": means["size"], "inner_best": inner_best}
+            | {"optimism": -gap if self.greater_is_better else gap}
+        )
+
+    def plot(self, **options: Any) -> Display:
+        """Draw each rule's outer result beside the inner best; takes ``ax``, ``width``, ``style``."""
+        from onese.figures.assessment import draw_assessment
+
+        return draw_assessment(self, **options)
+
+    def _table(self) -> Table:
+        frame = self.to_frame().fillna({"se": 0})
+        rows = [
+            [
+                str(model) if rule == BEST else "",
+                rule,
+                to_precision(row["outer"], row["se"]),
+                to_precision(row["se"], row["se"]) if self.outer.se is not None else MISSING,
+                MISSING if np.isnan(row["size"]) else number(row["size"]),
+                to_precision(row["inner_best"], row["se"]),
+                to_precision(row["optimism"], row["se"]),
+            ]
+            for (model, rule), row in frame.iterrows()
+        ]
+        remarks = [
+            f"Outer: {words.in_sentence(self.metric)} on held-out rows; {words.design(self.outer)}.",
+            f"SE: {words.se_method(self.outer)}.",
+            "Inner best: what each search reported for its best candidate, averaged.",
+        ]
+        header = ["", "Rule", "Outer", "SE", "Mean size", "Inner best", "Optimism"]
+        return Table(header, rows, remarks, n_labels=2)

@@ -1,0 +1,198 @@
+"""``stability``: what the rule would choose on resampled splits, and with other margins."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from onese.choose import select
+from onese.curve import Curve, spread
+from onese.reports import words
+from onese.reports.numbers import distinct
+from onese.reports.summary import size_text
+from onese.reports.table import Table, Tabular
+from onese.rules import Rule, Tolerance, require_shared_splits
+from onese.selection import Candidate, Selection, candidate, find_best, find_chosen, within
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from onese.figures.decision import SelectionDisplay
+
+LARGEST_K = 2
+_BATCH = 200_000  # numbers worked on at once: few enough to stay in the processor's cache
+
+
+def stability(
+    source: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    rule: Rule | None = None,
+    n_resamples: int = 2000,
+    random_state: int | None = 0,
+    **how: Any,
+) -> Stability:
+    """Count how often each candidate is best, and chosen, when the stored splits are resampled.
+
+    Nothing is refitted. The shares show how much the choice hangs on particular splits of these
+    rows. They are not probabilities that a model is right, and new data would vary more.
+
+    Parameters
+    ----------
+    source, X, y, rule, **how
+        As for :func:`select`. The source must keep per-split values.
+    n_resamples : int, default=2000
+        Each draws the folds of one repeat with replacement, the same for every candidate.
+    random_state : int, default=0
+
+    Returns
+    -------
+    Stability
+
+    Examples
+    --------
+    >>> import onese
+    >>> folds = [[9, 8, 9, 8, 9], [1.1, 2.1, 3.1, 2.1, 1.1], [1, 2, 3, 2, 1]]
+    >>> firm = onese.stability(onese.Curve.from_folds([1, 2, 3], folds, simpler="smaller"))
+    >>> firm.best_share.tolist(), [found.x for k, found in firm.by_k]
+    ([0.0, 0.0, 1.0], [3, 2])
+    """
+    if not isinstance(n_resamples, Integral) or n_resamples < 1:
+        raise ValueError(f"n_resamples={n_resamples!r}. Pass a whole number, such as 2000.")
+    selection = select(source, X, y, rule=rule, **how)
+    curve, rule = selection.curve, selection.rule
+    values = require_shared_splits(curve, "stability", "compare select() under several OneSE(k)")
+    # Repeats add no data, so drawing from all of them would make the choice look too firm.
+    length = (curve.se_method == "folds" and curve.n_folds) or values.shape[1]
+    numbers_each = len(curve) * length if rule.per_candidate else len(curve) + values.shape[1]
+    batch = max(1, _BATCH // numbers_each)
+    repeats, folds = np.random.default_rng(random_state).spawn(2)
+    counts = np.zeros((2, len(curve)))
+    for done in range(0, n_resamples, batch):
+        size = min(batch, n_resamples - done)
+        starts = length * (repeats.random((size, 1)) * (values.shape[1] // length)).astype(int)
+        draws = starts + (folds.random((size, length)) * length).astype(int)
+        for tally, winners in zip(counts, _decide_each(curve, rule, values, draws), strict=True):
+            tally += np.bincount(winners, minlength=len(curve))
+    best_share, chosen_share = counts / n_resamples
+    return Stability(selection, best_share, chosen_share, _choices_by_k(selection), n_resamples)
+
+
+def _decide_each(
+    curve: Curve, rule: Rule, values: np.ndarray, draws: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    shares = np.zeros((len(draws), values.shape[1]))
+    weights = np.ones(values.shape[1]) if curve.weights is None else curve.weights
+    np.add.at(shares, (np.arange(len(draws))[:, None], draws), weights[draws])
+    mean = (shares / shares.sum(axis=1, keepdims=True)) @ values.T
+    mean[:, curve.failed] = np.nan
+    loss = -mean if curve.greater_is_better else mean
+    best = find_best(loss)
+    if rule.per_candidate:
+        margin = rule.margin(_Resamples(curve, draws, values[:, draws].swapaxes(0, 1)), best)
+    else:  # only the best candidate's values matter
+        own = _Resamples(curve, draws, values[best[:, None], draws][:, None])
+        margin = rule.margin(own, np.zeros_like(best))
+    return best, find_chosen(curve, loss, best, margin)[1]
+
+
+class _Resamples:
+    """A stack of resampled curves, with what a rule reads from a Curve."""
+
+    def __init__(self, curve: Curve, draws: np.ndarray, values: np.ndarray) -> None:
+        self.curve, self.values = curve, values
+        self.weights = None if curve.weights is None else curve.weights[draws][:, None]
+
+    @cached_property
+    def mean(self) -> np.ndarray:
+        return spread.split_mean(self.values, self.weights)
+
+    @cached_property
+    def se(self) -> np.ndarray:
+        return self.standard_error(self.values)
+
+    def standard_error(self, values: np.ndarray) -> np.ndarray:
+        return self.curve.standard_error(values, self.weights)
+
+
+def _choices_by_k(selection: Selection) -> list[tuple[float, Candidate]]:
+    """Find the exact multiples of the margin at which the choice changes."""
+    curve, best = selection.curve, selection.best.position
+    rule: Any = selection.rule
+    unit = (rule if isinstance(rule, Tolerance) else replace(rule, k=1)).margin(curve, best)
+    loss = curve.loss
+    reachable = np.flatnonzero(find_chosen(curve, loss, best, LARGEST_K * unit)[0])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        needed = np.where(within(loss, loss[best]), 0, (loss - loss[best]) / unit)
+    steps = [(0.0, best)]
+    for position in reachable[np.argsort(needed[reachable], kind="stable")].tolist():
+        current = steps[-1][1]
+        if (curve.rank[position], loss[position]) < (curve.rank[current], loss[current]):
+            steps.append((min(float(needed[position]), LARGEST_K), position))
+    return [(k, candidate(curve, position)) for k, position in steps]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Stability(Tabular):
+    """How firm a choice is, as returned by :func:`stability`.
+
+    Attributes
+    ----------
+    selection : Selection
+        The decision on the splits as they are.
+    best_share, chosen_share : ndarray
+        For each of the curve's candidates, the share of resamples in which it was best, or chosen.
+    by_k : list of (float, Candidate)
+        Each choice as the margin grows from 0 to 2 SE (or tolerances), with the k where it starts.
+    n_resamples : int
+    """
+
+    selection: Selection
+    best_share: np.ndarray
+    chosen_share: np.ndarray
+    by_k: list[tuple[float, Candidate]]
+    n_resamples: int
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return the selection's table, with both shares."""
+        shares = {"best_share": self.best_share, "chosen_share": self.chosen_share}
+        return self.selection.to_frame().assign(**shares)
+
+    def plot(self, **options: Any) -> SelectionDisplay:
+        """Draw the curve, with the shares and the choice by k in strips beneath it.
+
+        Takes ``against``, ``band``, ``xscale``, ``yscale``, ``width`` and ``style``, as
+        :func:`onese.plot` does.
+        """
+        from onese.figures.stability import draw_stability
+
+        return draw_stability(self, **options)
+
+    def _table(self) -> Table:
+        curve, chosen = self.selection.curve, self.selection.chosen.position
+        often = np.argsort(-self.chosen_share, kind="stable")[:5]
+        listed = sorted({*often[self.chosen_share[often] > 0].tolist(), chosen})
+        names = (curve.param, *curve.others)
+        found = [candidate(curve, position) for position in listed]
+        columns = {"": ["chosen" if position == chosen else "" for position in listed]}
+        for name in names:
+            columns[words.param_name(curve, name)] = distinct([c.params.get(name) for c in found])
+        if curve.size is not None and not words.size_is_x(curve):
+            columns[curve.size_name] = [size_text(c.size) for c in found]
+        columns["Chosen in"] = [f"{share:.0%}" for share in self.chosen_share[listed]]
+        columns["Best in"] = [f"{share:.0%}" for share in self.best_share[listed]]
+        at_k = (
+            (k, next(c for start, c in reversed(self.by_k) if start <= k)) for k in (0, 0.5, 1, 2)
+        )
+        remarks = [
+            "; ".join(f"k = {k}: {words.setting(curve, c.params, names)}" for k, c in at_k) + ".",
+            f"The commonest choices in {self.n_resamples:,} resamples of the stored splits, with "
+            "nothing refitted. New data would vary more.",
+        ]
+        rows = list(zip(*columns.values(), strict=True))
+        return Table(list(columns), rows, remarks, self.selection.notes)

@@ -1,0 +1,118 @@
+"""New figures, at a journal's widths."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from matplotlib import rcParams
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from onese.curve.order import is_number
+
+Width = str | float | None
+COLUMN_INCHES = {"single": 3.4, "double": 7.0}
+_PADDING = 4  # points
+
+
+class SnugFigure(Figure):
+    """A figure whose one Axes fills it, leaving just the room that the labels need.
+
+    A layout engine would do the same, but draws everything twice and measures it four times.
+    This stands aside once the user adds an Axes, a figure title, or a layout of their own.
+    """
+
+    _fitted: tuple[float, ...] | None = None
+
+    def draw(self, renderer: Any) -> None:
+        is_bare = len(self.axes) == 1 and not (self.texts or self.legends)
+        uncropped = not self.bbox_inches.x0 and self.transFigure._boxout is self.bbox  # type: ignore[attr-defined]
+        if is_bare and uncropped and self.get_layout_engine() is None and self._is_untouched():
+            self.fit(renderer)
+        super().draw(renderer)
+
+    def fit(self, renderer: Any = None) -> None:
+        """Set the margins: to a guess, and then, given a renderer, to what the labels take."""
+        # Always starting from the guess makes every drawing the same.
+        size = 72 * self.get_size_inches()
+        em = self.axes[0].xaxis.label.get_fontproperties().get_size_in_points()
+        self._set_margins(em * np.array([[6.5, 4], [1, 3.5]]) / size)
+        if renderer is not None:
+            inner, outer = self.axes[0].bbox, self.axes[0].get_tightbbox(renderer)
+            assert outer is not None
+            overhang = np.array([inner.min - outer.min, outer.max - inner.max]) / self.bbox.size
+            self._set_margins(overhang + _PADDING / size)
+
+    def _set_margins(self, margins: np.ndarray) -> None:
+        (left, bottom), (right, top) = margins.clip(0, 0.48)
+        self.subplots_adjust(left, bottom, 1 - right, 1 - top)
+        self._fitted = self.axes[0].get_position().bounds
+
+    def _is_untouched(self) -> bool:
+        return self._fitted == self.axes[0].get_position().bounds
+
+
+def inches(width: Any) -> float:
+    """Return a named or numeric width in inches."""
+    across = COLUMN_INCHES.get(width) if isinstance(width, str) else width
+    if across is None or not (is_number(across) and 1 <= across <= 100):
+        raise ValueError(f"width={width!r}. Pass 'single', 'double', or inches from 1 to 100.")
+    return float(across)
+
+
+@contextmanager
+def grid(
+    width: Width,
+    shape: float,
+    rows: int = 1,
+    columns: int = 1,
+    *,
+    default: float = 1,
+    **layout: Any,
+) -> Iterator[np.ndarray]:
+    """Open a figure whose height is ``shape`` times its width; close it if drawing fails.
+
+    Without a width it is ``default`` times as wide as the style sheet's.
+    """
+    across = default * rcParams["figure.figsize"][0] if width is None else inches(width)
+    import matplotlib.pyplot as plt
+
+    alone = rows == columns == 1
+    narrow = across / columns < 4.5
+    figure = plt.figure(
+        figsize=(across, across * shape * (1.15 if narrow else 1)),
+        FigureClass=SnugFigure if alone else Figure,
+        layout=None if alone else "constrained",
+    )
+    try:
+        axes = figure.subplots(rows, columns, squeeze=False, **layout)
+        for ax in axes.flat:
+            if width is not None:
+                _set_font_size(ax, 8 if narrow else 9 if across <= 7.5 else 11)
+        if isinstance(figure, SnugFigure):
+            figure.fit()
+        yield axes
+    except Exception:
+        plt.close(figure)
+        raise
+
+
+@contextmanager
+def single(ax: Axes | None, width: Width) -> Iterator[Axes]:
+    """Yield the user's Axes, or a new figure's."""
+    if ax is None:
+        with grid(width, 0.66) as axes:
+            yield axes[0, 0]
+        return
+    if not isinstance(ax, Axes):
+        raise TypeError(f"ax is a {type(ax).__name__}. Pass one matplotlib Axes, such as axes[0].")
+    if width is not None:
+        raise ValueError("width= sizes a new figure, but ax= was given. Pass only one of them.")
+    yield ax
+
+
+def _set_font_size(ax: Axes, points: float) -> None:
+    ax.tick_params(labelsize=points - 0.5, length=points / 3, pad=points / 3)
+    for label in (ax.xaxis.label, ax.yaxis.label, ax.title):
+        label.set_fontsize(points)

@@ -1,0 +1,224 @@
+"""``compare``: several sources in one figure."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from onese.curve.names import EFFECTIVE_DF
+from onese.figures import canvas, means, text
+from onese.figures.abscissa import Abscissa, abscissa, by_size, draw_axis
+from onese.figures.coefficients import coefficients_of, draw_paths
+from onese.figures.decision import check_keywords
+from onese.figures.display import Display
+from onese.figures.marks import Decision, Rules, draw_legend
+from onese.figures.panel import (
+    Layers,
+    draw_marked_points,
+    draw_panel,
+    draw_threshold,
+    error_scale,
+    label_errors,
+)
+from onese.figures.placement import Placer
+from onese.figures.theme import DASHES, Pen, Style, check_style
+from onese.reports import words
+from onese.reports.comparison import Comparison
+from onese.reports.numbers import number
+from onese.selection import decide
+from onese.sources import as_curve
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_COLUMNS = 3
+_MOST_OVERLAID = 6
+
+
+class ComparisonDisplay(Display):
+    """A :class:`Display` of several sources. Printing it gives their table.
+
+    Attributes
+    ----------
+    selections_ : dict of Selection
+    notes_ : tuple of Note
+        On the folds, then each source's own.
+    """
+
+    def __init__(self, pens: Sequence[Pen], comparison: Comparison) -> None:
+        super().__init__(pens)
+        self._comparison = comparison
+        self.selections_, self.notes_ = comparison.selections, comparison.notes
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return each model's best and chosen rows, with paired differences from the first's."""
+        return self._comparison.to_frame()
+
+    def to_latex(self) -> str:
+        """Return the same table as a booktabs ``tabular``."""
+        return self._comparison.to_latex()
+
+    def __repr__(self) -> str:
+        return repr(self._comparison)
+
+
+def compare(
+    sources: Mapping[str, Any],
+    X: Any = None,
+    y: Any = None,
+    *,
+    rule: Rules = None,
+    against: str | None = None,
+    paths: bool = False,
+    band: bool | None = None,
+    xscale: str | None = None,
+    yscale: str | None = None,
+    width: canvas.Width = None,
+    style: Style | None = None,
+    **how: Any,
+) -> ComparisonDisplay:
+    """Draw several models' curves on one error axis, and tabulate their choices.
+
+    Parameters
+    ----------
+    sources : dict
+        A source for each name, all with the same metric. Where they need different keywords,
+        pass each through :func:`as_curve` first.
+    against : {"param", "size"}, optional
+        "size" overlays the curves on model size. By default each has a panel.
+    paths : bool, default=False
+        Draw each model's coefficient paths beneath its panel.
+    X, y, rule, band, xscale, yscale, width, style, **how
+        As for :func:`plot`, applied to every source.
+
+    Returns
+    -------
+    ComparisonDisplay
+        With ``axes_``, ``selections_``, ``to_frame()``, ``to_latex()`` and ``save(path)``.
+
+    Examples
+    --------
+    >>> import onese
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> lasso, ridge = (onese.ElasticNetPathCV(ratio).fit(X, y) for ratio in (1, 0))
+    >>> onese.compare({"Lasso": lasso, "Ridge": ridge}).to_frame().index.tolist()
+    [('Lasso', 'best'), ('Lasso', 'chosen'), ('Ridge', 'best'), ('Ridge', 'chosen')]
+    """
+    check_keywords(compare, how)
+    style, layers = check_style(style), Layers(band=band)
+    if not isinstance(sources, Mapping):
+        raise TypeError("compare takes a dict of names and sources: {'Lasso': lasso, ...}.")
+    decisions, axes = {}, {}
+    for name, source in sources.items():
+        try:
+            curve = as_curve(source, X, y, **how)
+            decisions[name] = Decision.of(curve, decide(curve).rule if rule is None else rule)
+            axes[name] = abscissa(curve, against, xscale)
+            if paths:
+                coefficients_of(curve, None)
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from error
+    comparison = Comparison({name: made.selections[0] for name, made in decisions.items()})
+    scale = error_scale([made.curve for made in decisions.values()], layers, yscale)
+    if against != "size":
+        pens = _panels(decisions, axes, layers, scale, paths, width, style)
+    elif paths or len(decisions) > _MOST_OVERLAID or isinstance(rule, list | tuple):
+        raise ValueError(
+            f"An overlay on size takes up to {_MOST_OVERLAID} sources, one rule and no paths. "
+            "Leave out against='size' to get panels."
+        )
+    else:
+        with canvas.single(None, width) as ax:
+            pens = [Pen(ax, style)]
+            _overlay(pens[0], decisions, band, xscale, scale)
+    return ComparisonDisplay(pens, comparison)
+
+
+def _panels(
+    decisions: dict[str, Decision],
+    axes: dict[str, Abscissa],
+    layers: Layers,
+    yscale: str,
+    paths: bool,
+    width: canvas.Width,
+    style: Style,
+) -> list[Pen]:
+    # Panels too narrow for their labels are stacked instead.
+    most = _MOST_COLUMNS if width is None else max(1, int(canvas.inches(width) / 2.3))
+    bands = math.ceil(len(decisions) / min(most, _MOST_COLUMNS))
+    columns, tall = math.ceil(len(decisions) / bands), 2 if paths else 1
+    shape = (1.45 if paths else 0.8) * bands / columns
+    curves = [decision.curve for decision in decisions.values()]
+    with canvas.grid(width, shape, bands * tall, columns, default=0.3 + 0.55 * columns) as cells:
+        panels, beneath, placers = [], [], []
+        for place, (name, decision) in enumerate(decisions.items()):
+            row, column = tall * (place // columns), place % columns
+            pen = Pen(cells[row, column], style)
+            if place:
+                pen.ax.sharey(cells[0, 0])
+            label_errors(pen, curves, yscale)
+            if column:
+                pen.ax.set_ylabel("")
+                pen.ax.tick_params("y", labelleft=False)
+            font = pen.ax.xaxis.label.get_fontproperties()
+            title = text.wrap(str(name), 0.8 * pen.width, font)
+            pen.ax.set_title(title, size=1.1 * font.get_size(), weight="bold", **text.PLAIN)
+            placers.append(draw_panel(pen, decision, axes[name], layers))
+            panels.append(pen)
+            if paths:
+                below = Pen(cells[row + 1, column], style)
+                below.ax.sharex(pen.ax)
+                coefs = coefficients_of(decision.curve, None)
+                placers.append(draw_paths(below, decision, axes[name], *coefs, labelled=False))
+                pen.ax.set_xlabel("")
+                pen.ax.tick_params("x", labelbottom=False)
+                beneath.append(below)
+        pens = panels + beneath
+        for ax in cells.flat:
+            if all(pen.ax is not ax for pen in pens):
+                ax.remove()
+        for placer in placers:
+            placer.make_room()
+    return pens
+
+
+def _overlay(
+    pen: Pen, decisions: dict[str, Decision], band: bool | None, xscale: str | None, yscale: str
+) -> None:
+    curves = [decision.curve for decision in decisions.values()]
+    names = list(dict.fromkeys(curve.size_name for curve in curves))
+    short = ("effective df" if name == EFFECTIVE_DF else words.in_sentence(name) for name in names)
+    title = names[0] if len(names) == 1 else f"Size: {' or '.join(short)}"
+    shared = by_size(np.concatenate([curve.size for curve in curves]), title, xscale)  # type: ignore[misc]
+    placer = Placer(pen)
+    label_errors(pen, curves, yscale)
+    draw_axis(pen, shared)
+    places = np.split(shared.at, np.cumsum([len(curve) for curve in curves])[:-1])
+    for turn, ((name, decision), at) in enumerate(zip(decisions.items(), places, strict=True)):
+        curve, selection, color = decision.curve, decision.selections[0], pen.colors[turn]
+        along = Abscissa(at, title, shared.scale, shared.simpler_side)
+        rows = means.left_to_right(along, decision.front)
+        means.draw_spread(pen, curve, along, rows, band is not False, color)
+        look = {"color": color, "lw": 1.6, "ls": ("-", *DASHES[1:])[turn], "zorder": 2.6}
+        means.join(pen, "line", along, rows, curve.mean, key=str(name), **look)
+        level = {"color": color, "ls": (0, (1, 1.8)), "labelled": False}
+        draw_threshold(pen, placer, selection, along, rows, **level)
+        draw_marked_points(pen, decision, along, color)
+        x = at[selection.chosen.position]
+        line = pen.ax.axvline(x, color=color, ls=DASHES[0], lw=pen.scale, marker="", zorder=2)
+        label = (
+            f"{text.shorten(str(name), pen.width / 4, pen.font)}: {number(selection.chosen.size)}"
+        )
+        label = pen.label("chosen_label", label, color, bbox=pen.backing)
+        placer.uprights.append((pen.add("chosen_line", line), label))
+    rules = {decision.selections[0].rule.label for decision in decisions.values()}
+    margin = rules.pop() if len(rules) == 1 else "margin"
+    pen.explain(words.best_word(curves[0]), "best")
+    pen.explain(f"{margin} choice", "chosen")
+    pen.explain(words.threshold_name(curves[0], margin), "threshold")
+    draw_legend(pen, placer)
+    placer.make_room()

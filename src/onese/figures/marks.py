@@ -1,0 +1,152 @@
+"""The marked candidates: their upright lines, labels and sizes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from onese.curve import Curve
+from onese.curve.names import LEAVES, meaning
+from onese.curve.order import is_number, plain
+from onese.figures import text
+from onese.figures.abscissa import Abscissa
+from onese.figures.placement import Placer
+from onese.figures.size_axis import SizeAxis
+from onese.figures.theme import DASHES, SHAPES, Pen
+from onese.figures.ticks import typeset
+from onese.reports import words
+from onese.reports.numbers import distinct
+from onese.rules import OneSE, Rule
+from onese.selection import Selection, candidate, decide, find_best
+
+Rules = Rule | Sequence[Rule] | None
+_SYMBOLS = {"λ": r"\lambda", "α": r"\alpha", "γ": r"\gamma", "C": "C", "k": "k"}
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    """A curve, its best candidate's position, and what each rule made of it."""
+
+    curve: Curve
+    best: int
+    selections: list[Selection]
+
+    @classmethod
+    def of(cls, curve: Curve, rules: Rules) -> "Decision":
+        """Apply the rules. With none named, a curve that allows no choice is still drawn."""
+        best = int(find_best(curve.loss))
+        if rules is None and curve.rule is None and (curve.simpler is None or curve.se is None):
+            return cls(curve, best, [])
+        listed = rules if isinstance(rules, list | tuple) else [rules]
+        if not listed:
+            raise ValueError(f"rule is an empty list. Pass at least one, such as {OneSE()}.")
+        return cls(curve, best, [decide(curve, rule) for rule in listed])
+
+    @property
+    def positions(self) -> list[int]:
+        """The best candidate's position, then each rule's choice."""
+        return [self.best, *(selection.chosen.position for selection in self.selections)]
+
+    @property
+    def front(self) -> np.ndarray:
+        """The candidates that share the first choice's other parameters."""
+        return self.curve.group == self.curve.group[self.positions[:2][-1]]
+
+
+def look_of(pen: Pen, number: int) -> tuple[Any, Any, str]:
+    """Return the colour, dashes and marker of the best candidate (0) or a rule's choice."""
+    if number == 0:
+        return pen.ink, (0, (1, 1.8)), "D"
+    turn = (number - 1) % 5
+    return pen.colors[1 + turn], DASHES[turn], SHAPES[turn]
+
+
+def draw_uprights(
+    pen: Pen, placer: Placer, decision: Decision, along: Abscissa, *, labelled: bool = True
+) -> None:
+    """Draw a line through each marked candidate, with one label where several coincide."""
+    positions = decision.positions
+    for number, position in enumerate(positions):
+        part = "chosen" if number else "best"
+        color, dashes, _ = look_of(pen, number)
+        line = pen.ax.axvline(along.at[position], color=color, ls=dashes, marker="none", zorder=2)
+        line.set_linewidth(1.1 * pen.scale)
+        pen.add(f"{part}_line", line)
+        sharing = [other for other, at in enumerate(positions) if at == position]
+        label = None
+        if number != _speaker(sharing):
+            line.set_alpha(0)
+        elif labelled:
+            content = _label(decision, along, sharing, pen)
+            label = pen.label(f"{part}_label", content, color, bbox=pen.backing)
+        placer.uprights.append((line, label))
+
+
+def _speaker(sharing: list[int]) -> int:
+    """Of marks on one candidate, the first rule's gives the line and the label their look."""
+    return next((number for number in sharing if number), 0)
+
+
+def _label(decision: Decision, along: Abscissa, sharing: list[int], pen: Pen) -> str:
+    curve, room = decision.curve, 0.8 * pen.width
+    rules = [selection.rule for selection in decision.selections]
+    found = candidate(curve, decision.positions[sharing[0]])
+    value = distinct([plain(curve.x[position]) for position in decision.positions])[sharing[0]]
+    value = typeset(value) if is_number(found.x) else text.shorten(value, room / 2, pen.font)
+    name = words.param_name(curve)
+    is_pruning = curve.size_name == LEAVES and meaning(curve.param).scale == "even"
+    by_size = words.size_is_x(curve) or is_pruning or (curve.simpler == "size" and curve.others)
+    if name in _SYMBOLS and not by_size:
+        tags = ["min", *(rule.tag.replace("%", r"\%").replace(" ", r"\,") for rule in rules)]
+        terms = [rf"${_SYMBOLS[name]}_{{\mathrm{{{tags[n]}}}}}$" for n in sharing]
+        return " = ".join([*terms, value])
+    names = [words.best_word(curve), *(rule.label for rule in rules)]
+    who = " = ".join(names[n] for n in sharing)
+    if by_size and found.size is not None:
+        what = text.literal(words.counted(found.size, curve.size_name))
+        value = what if text.width(what, pen.font) < room / 2 else f"{found.size:,g}"
+    else:
+        what = f"{text.literal(name)} = {value}"
+    for content in (f"{who}: {what}", f"{who}: {value}"):
+        if text.width(content, pen.font) < room * (0.6 if len(sharing) == 1 else 1):
+            return content
+    return content if text.width(content, pen.font) < room else f"{who}:\n{value}"
+
+
+def draw_sizes(pen: Pen, decision: Decision, along: Abscissa, rows: np.ndarray) -> None:
+    """Draw the top axis for these candidates, unless sizes are unknown or on the x axis."""
+    curve = decision.curve
+    if curve.size is None or along.shows_size:
+        return
+    sharing: dict[tuple[float, float], list[int]] = {}
+    for number, position in enumerate(decision.positions):
+        if not np.isnan(curve.size[position]):
+            sharing.setdefault((along.at[position], curve.size[position]), []).append(number)
+    marked = [(*key, look_of(pen, _speaker(numbers))[0]) for key, numbers in sharing.items()]
+    SizeAxis(pen, along.at[rows], curve.size[rows], marked, curve.size_name)
+
+
+def draw_legend(pen: Pen, placer: Placer) -> None:
+    """Explain the parts that no label names."""
+    if not pen.keys:
+        return
+    font = pen.font.copy()
+    font.set_size(0.9 * font.get_size_in_points())
+    em = font.get_size_in_points()
+    names = [text.shorten(name, 0.8 * pen.width - 4 * em, font) for name in pen.keys]
+    widest = max(text.width(name, font) for name in names) + 4 * em
+    crowded = len(names) * 1.5 * em > pen.height / 3
+    legend = pen.ax.legend(
+        list(pen.keys.values()),
+        ["key"] * len(names),  # matplotlib would drop a name that starts with an underscore
+        ncols=max(1, min(int(0.85 * pen.width / widest), 3)) if crowded else 1,
+        prop=font,
+        loc="lower left",
+        **{"borderaxespad": 0, "borderpad": 0.3, "labelspacing": 0.3, "columnspacing": 1},
+        **{"handlelength": 2.4, "handletextpad": 0.5, "labelcolor": [pen.ink] * len(names)},
+        **{"frameon": True, "facecolor": pen.paper, "edgecolor": "none", "framealpha": 1},
+    )
+    for label, name in zip(legend.get_texts(), names, strict=True):
+        label.set(text=name, **text.PLAIN)
+    placer.loose.append(pen.add("legend", legend))

@@ -1,0 +1,202 @@
+"""Free space on an Axes, and the search for a label's place in it."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
+
+from onese.figures import text
+from onese.figures.theme import size_in_points
+
+_CLEARANCE = 2.5  # points
+LEADER = 14  # points between a path's end and its name
+Box = tuple[float, float, float, float]  # left, bottom, right, top
+
+
+def extent(label: Text) -> tuple[float, float]:
+    font, content = label.get_fontproperties(), label.get_text()
+    lines = content.count("\n") + 1
+    return text.width(content, font), lines * text.LINE_HEIGHT * font.get_size_in_points()
+
+
+class Page:
+    """The Axes in points, and what is on it: for each column, the lowest and highest data."""
+
+    def __init__(self, ax: Any, shrink: float) -> None:
+        self.ax = ax
+        self.width, self.height = shrink * size_in_points(ax)
+        self.low = np.full(int(self.width) + 1, np.inf)
+        self.high = np.full(int(self.width) + 1, -np.inf)
+        self.uprights: list[float] = []
+        self.levels: list[float] = []
+        self.taken: list[Box] = []
+
+    def points(self, artist: Any) -> np.ndarray:
+        vertices = artist.get_xydata() if isinstance(artist, Line2D) else artist.get_path().vertices
+        pixels = artist.get_transform().transform(vertices)
+        return (pixels - self.ax.bbox.min) / self.ax.bbox.size * (self.width, self.height)
+
+    def add_data(self, artists: Iterable[Any]) -> None:
+        for artist in artists:
+            if not artist.get_visible():
+                continue
+            points, radius = self.points(artist), 0.0
+            if isinstance(artist, Line2D) and artist.get_linestyle() == "None":
+                radius = artist.get_markersize() / 2
+                points = np.vstack([points - (radius, 0), points, points + np.array([radius, 0])])
+            else:
+                points = np.vstack([points, self._between(points[:-1], points[1:])])
+            x, y = points.T
+            shown = (x >= 0) & (x <= self.width) & np.isfinite(y)
+            columns = x[shown].astype(int)
+            np.minimum.at(self.low, columns, y[shown] - radius)
+            np.maximum.at(self.high, columns, y[shown] + radius)
+
+    def _between(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        """Return the points where segments cross whole-numbered columns."""
+        ends = np.nan_to_num(np.sort([start[:, 0], end[:, 0]], axis=0)).clip(0, self.width)
+        first, last = np.ceil(ends).astype(int)
+        counts = np.where(np.isfinite(start + end).all(axis=1), last - first, 0)
+        segment = np.repeat(np.arange(len(counts)), counts)
+        x = first[segment] + np.arange(len(segment)) - (np.cumsum(counts) - counts)[segment]
+        start, run = start[segment], (end - start)[segment]
+        return np.column_stack([x, start[:, 1] + (x - start[:, 0]) * run[:, 1] / run[:, 0]])
+
+    def is_free(self, box: Box) -> bool:
+        left, bottom, right, top = box
+        if left < 1 or bottom < 1 or right > self.width - 1 or top > self.height - 1:
+            return False
+        if any(bottom - 0.5 < y < top + 0.5 for y in self.levels):
+            return False
+        gap = 2 * _CLEARANCE
+        if any(
+            left - gap < r and l < right + gap and bottom < t and b < top
+            for l, b, r, t in self.taken
+        ):  # noqa: E741
+            return False
+        columns = slice(max(int(left - _CLEARANCE), 0), int(right + _CLEARANCE) + 1)
+        return bool(((self.high[columns] < bottom - 1) | (self.low[columns] > top + 1)).all())
+
+    def crossings(self, left: float, right: float) -> int:
+        return sum(left - _CLEARANCE < x < right + _CLEARANCE for x in self.uprights)
+
+    def rows(self, height: float) -> Iterator[tuple[int, float]]:
+        """Yield each row's number and its bottom, from the top down."""
+        yield from enumerate(np.arange(self.height - height - 3.5, 1, -height - 1.0))
+
+    def claim(self, options: Iterable[tuple[float, Box, str]]) -> tuple[float, Box, str] | None:
+        """Take the cheapest box that is free."""
+        for option in sorted(options):
+            if self.is_free(option[1]):
+                self.taken.append(option[1])
+                return option
+        return None
+
+    def put(self, label: Text, box: Box, align: str) -> None:
+        # Anchored on the side of its line, since the measured width is generous.
+        x = {"left": box[0], "center": (box[0] + box[2]) / 2, "right": box[2]}[align]
+        label.set_position((x / self.width, (box[1] + box[3]) / 2 / self.height))
+        label.set(ha=align, va="center", rotation=0)
+
+    def beside_upright(self, label: Text, x: float) -> bool:
+        width, height = extent(label)
+        gap = 1.5 * _CLEARANCE
+        astride = np.clip(x - width / 2, 1.5, max(self.width - width - 1.5, 1.5))
+        inward = np.sign(np.mean(self.uprights or [x]) - x)
+        options = [
+            (
+                row + cost + 4 * self.crossings(left, left + width),
+                (left, y, left + width, y + height),
+                align,
+            )
+            for left, align, cost in (
+                (x + gap, "left", 0.1 * inward),
+                (x - gap - width, "right", -0.1 * inward),
+                (astride, "center", 3),
+            )
+            for row, y in self.rows(height)
+        ]
+        found = self.claim(options)
+        if options:
+            self.put(label, *(found or min(options))[1:])
+        return found is not None and self._is_above_data(found[1])
+
+    def _is_above_data(self, box: Box) -> bool:
+        rows_down = (self.height - box[3]) / (box[3] - box[1])
+        return rows_down < len(self.uprights) and box[1] > max(self.levels, default=0)
+
+    def beside_level(self, label: Text, y: float) -> bool:
+        width, height = extent(label)
+        last = self.width - width - 2 * _CLEARANCE
+        options = []
+        for left in np.linspace(2 * _CLEARANCE, last, 13) if last > 2 * _CLEARANCE else ():
+            if self.crossings(left, left + width):
+                continue
+            from_edge = min(left, last - left + 6) / self.width
+            align = "left" if left <= last / 2 else "right"
+            for lift in np.arange(1, 0.9 * height, 2):
+                for bottom, cost in ((y + lift, 0), (y - lift - height, 0.2)):
+                    middle = bottom + height / 2  # it must be plain which line is meant
+                    if all(abs(other - middle) >= abs(y - middle) for other in self.levels):
+                        box = (left, bottom, left + width, bottom + height)
+                        options.append((from_edge + cost + lift / height, box, align))
+        found = self.claim(options)
+        if found:
+            self.put(label, *found[1:])
+        return found is not None
+
+    def in_right_margin(self, labels: list[tuple[Text, float]]) -> None:
+        """Set labels upright beside their lines' ends, where nothing can be in the way."""
+        column_ends: list[float] = []
+        for label, y in sorted(labels, key=lambda pair: pair[1]):
+            width, height = extent(label)
+            y = float(np.clip(y, width / 2, max(self.height - width / 2, width / 2)))
+            fits = [end + _CLEARANCE < y - width / 2 for end in column_ends]
+            column = [*fits, True].index(True)
+            column_ends[column : column + 1] = [y + width / 2]
+            x = 1 + (_CLEARANCE + column * height) / self.width
+            label.set(position=(x, y / self.height), ha="left", va="center", rotation=90)
+
+    def anywhere(self, item: Text | Legend, renderer: Any) -> bool:
+        if isinstance(item, Text):
+            width, height = extent(item)
+        else:
+            width, height = item.get_windowextent(renderer).size * 72 / self.ax.figure.dpi
+        last = max(self.width - width - _CLEARANCE, 1)
+        top = max(self.height - height - _CLEARANCE, 1)
+        options = [
+            (
+                min(left, last - left) / self.width
+                + min(top - y, y + 30) / self.height
+                + 0.6 * self.crossings(left, left + width),
+                (left, y, left + width, y + height),
+                "left",
+            )
+            for left in np.linspace(min(_CLEARANCE, last), last, 9)
+            for y in np.linspace(min(_CLEARANCE, top), top, 16)
+        ]
+        found = self.claim(options)
+        box = (found or min(options))[1]
+        if isinstance(item, Text):
+            self.put(item, box, "left")
+        else:
+            item.set_bbox_to_anchor((box[0] / self.width, box[1] / self.height))
+        return found is not None
+
+    def name_ends(self, tags: list[tuple[Text, Line2D]], side: int) -> None:
+        """Stack names beside the ends of their paths, each on a leader that starts there."""
+        ends = np.array([self.points(leader)[0] for _, leader in tags])
+        extents = np.array([extent(label) for label, _ in tags])
+        heights = text.spread(ends[:, 1], 0.92 * extents[:, 1], 2, self.height - 2)
+        to_data = self.ax.transAxes + self.ax.transData.inverted()
+        for (label, leader), (x, _), (width, height), y in zip(
+            tags, ends, extents, heights, strict=True
+        ):
+            tip = to_data.transform(((x + side * (LEADER - 2)) / self.width, y / self.height))
+            leader.set_data(np.transpose([leader.get_xydata()[0], tip]))
+            left = x + LEADER if side > 0 else x - LEADER - width
+            self.taken.append((left, y - height / 2, left + width, y + height / 2))
+            self.put(label, self.taken[-1], "left" if side > 0 else "right")

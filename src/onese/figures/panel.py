@@ -1,0 +1,166 @@
+"""One Axes of error against complexity, with the decision on it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from onese.curve import Curve
+from onese.curve.checks import one_of
+from onese.figures import means, text
+from onese.figures.abscissa import Abscissa, draw_axis
+from onese.figures.marks import Decision, draw_legend, draw_sizes, draw_uprights, look_of
+from onese.figures.placement import Placer
+from onese.figures.theme import Pen
+from onese.figures.ticks import use_plain_ticks
+from onese.reports import words
+from onese.selection import Selection
+
+_LOG_FROM = 8  # worst error over best, beyond which a linear axis would flatten the decision
+
+
+@dataclass(frozen=True)
+class Layers:
+    """What to draw besides the means."""
+
+    splits: bool = False
+    train: bool = False
+    band: bool | None = None
+
+    def check(self, curve: Curve) -> None:
+        """Refuse a layer that the source didn't store."""
+        if self.splits and curve.values is None:
+            raise ValueError("This source keeps no per-split values. Leave out splits=True.")
+        if self.train and curve.train is None:
+            raise ValueError(
+                "This source keeps no training scores. Fit the search with "
+                "return_train_score=True, or leave out train=True."
+            )
+
+
+def error_scale(curves: Sequence[Curve], layers: Layers, yscale: str | None) -> str:
+    """Return the scale asked for, or else log where errors differ many times over."""
+    one_of(yscale, "yscale", (None, "linear", "log"))
+    drawn = [curve.mean - (0 if curve.se is None else np.nan_to_num(curve.se)) for curve in curves]
+    drawn += [curve.train for curve in curves if layers.train and curve.train is not None]
+    drawn += [curve.values for curve in curves if layers.splits and curve.values is not None]
+    positive = all(np.nanmin(values) > 0 for values in drawn)
+    if yscale == "log" and not positive:
+        raise ValueError("yscale='log' would hide values at or below 0. Pass yscale='linear'.")
+    every = np.concatenate([curve.loss for curve in curves])
+    wide = 0 < _LOG_FROM * np.nanmin(every) < np.nanmax(every)
+    return yscale or ("log" if positive and wide else "linear")
+
+
+def label_errors(pen: Pen, curves: Sequence[Curve], yscale: str) -> None:
+    """Set up the y axis: its scale, and a label that names the metric and the SE method."""
+    ax = pen.ax
+    if yscale != ax.get_yscale():
+        ax.set_yscale(yscale)
+    use_plain_ticks(ax.yaxis)
+    designs = {words.design(curve) for curve in curves}
+    methods = {curve.se_method for curve in curves if curve.se is not None}
+    kinds = {"pooled": "pooled ", "nadeau-bengio": "Nadeau–Bengio "}
+    detail = [designs.pop() if len(designs) == 1 else "CV"]
+    if methods:
+        detail.append(f"± 1 {kinds.get(methods.pop(), '') if len(methods) == 1 else ''}SE")
+    if yscale == "log":
+        detail.append("log scale")
+    metric = words.metric_name(next((curve for curve in curves if curve.metric), curves[0]))
+    label_y(pen, metric, f"({', '.join(detail)})")
+
+
+def label_y(pen: Pen, *phrases: str) -> None:
+    """Label the y axis on one line if it fits, and otherwise phrase by phrase."""
+    font = pen.ax.yaxis.label.get_fontproperties()
+    label = text.literal(" ".join(phrases))
+    if text.width(label, font) > pen.height:
+        label = "\n".join(text.wrap(phrase, pen.height, font) for phrase in phrases)
+    pen.ax.set_ylabel(label, fontproperties=font, **text.PLAIN)
+
+
+def draw_panel(pen: Pen, decision: Decision, along: Abscissa, layers: Layers) -> Placer:
+    """Draw everything but the y axis. Call the placer's ``make_room`` once all panels are drawn."""
+    curve, placer = decision.curve, Placer(pen)
+    draw_axis(pen, along)
+    rows = means.draw_means(pen, decision, along, layers.band)
+    in_order = means.left_to_right(along, np.isin(np.arange(len(curve)), rows, kind="table"))
+    if layers.splits:
+        look = {"color": pen.faint(0.3, pen.colors[0]), "lw": 0.6, "key": "each split"}
+        means.join(pen, "splits", along, in_order, curve.values, zorder=1.55, **look)
+    if layers.train:
+        look = {
+            "color": pen.faint(0.8),
+            "lw": 1.1,
+            "ls": (0, (3, 1, 1, 1, 1, 1)),
+            "key": "training",
+        }
+        means.join(pen, "train", along, in_order, curve.train, zorder=2.2, **look)
+    for number, selection in enumerate(decision.selections, start=1):
+        color, dashes, _ = look_of(pen, number)
+        if len(decision.selections) == 1:
+            color, dashes = pen.faint(0.85), (0, (5, 2.5))
+        draw_threshold(pen, placer, selection, along, in_order, color=color, ls=dashes)
+    draw_marked_points(pen, decision, along)
+    draw_uprights(pen, placer, decision, along)
+    draw_sizes(pen, decision, along, rows)
+    if not decision.selections:
+        lacking = "no order given" if curve.simpler is None else "no SE"
+        placer.loose.append(pen.label("notice", f"no 1-SE choice:\n{lacking}", pen.faint(0.7)))
+    draw_legend(pen, placer)
+    return placer
+
+
+def draw_threshold(
+    pen: Pen,
+    placer: Placer,
+    selection: Selection,
+    along: Abscissa,
+    rows: np.ndarray,
+    *,
+    labelled: bool = True,
+    **look: Any,
+) -> None:
+    """Draw a rule's threshold: a labelled level, or a curve named in the legend."""
+    name = words.threshold_name(selection.curve, selection.rule.label)
+    if isinstance(selection.threshold, np.ndarray):
+        key = name if labelled else None
+        means.join(pen, "threshold", along, rows, selection.threshold, key=key, lw=1, **look)
+        return
+    line = pen.ax.axhline(selection.threshold, lw=pen.scale, marker="none", zorder=2.4, **look)
+    pen.ax.update_datalim([(along.at[rows[0]], selection.threshold)])
+    label = pen.label("threshold_label", name, look["color"]) if labelled else None
+    placer.levels.append((pen.add("threshold", line), label))
+
+
+def draw_marked_points(pen: Pen, decision: Decision, along: Abscissa, color: Any = None) -> None:
+    """Draw the best candidate with the bar that makes the threshold, and each rule's choice."""
+    curve, best = decision.curve, decision.best
+    if curve.se is not None:
+        ends = curve.mean[best] + curve.se[best] * np.array([-1, 1])
+        capped = {
+            "ls": "-",
+            "lw": 1.6,
+            "marker": "_",
+            "ms": 6,
+            "mew": 1.3,
+            "solid_capstyle": "butt",
+        }
+        pen.line(
+            "best_bar", along.at[[best, best]], ends, color=color or pen.ink, zorder=4, **capped
+        )
+    for number, position in enumerate(decision.positions):
+        own_color, _, marker = look_of(pen, number)
+        # Where marks coincide, each shows around the one in front of it.
+        in_front = decision.positions[:number].count(position)
+        pen.line(
+            "chosen" if number else "best",
+            [along.at[position]],
+            [curve.mean[position]],
+            marker=marker,
+            ms=6.5 if number == 0 else 9 + 3 * in_front,
+            color=color or own_color,
+            mec=pen.paper,
+            zorder=5 - 0.01 * number,
+        )

@@ -1,0 +1,148 @@
+"""The top axis of model sizes."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import rcParams
+from matplotlib.artist import Artist
+from matplotlib.lines import Line2D
+from matplotlib.markers import TICKUP
+from matplotlib.text import Text
+from matplotlib.transforms import Bbox
+
+from onese.figures import text
+from onese.figures.theme import Pen, size_in_points
+from onese.reports.numbers import number
+
+_TICK, _GAP = 0.35, 0.25  # in font sizes
+
+
+class SizeAxis(Artist):
+    """Sizes above their own candidates: the marked ones always, then as many as keep apart.
+
+    They are chosen at each drawing, so they follow zooming, resizing and changes of scale.
+    ``labels`` and ``ticks`` hold what was last drawn.
+    """
+
+    axes: Any
+    zorder = 2.5  # before the Axes' titles, which it lifts clear
+
+    def __init__(
+        self, pen: Pen, at: np.ndarray, size: np.ndarray, marked: list[tuple], title: str
+    ) -> None:
+        super().__init__()
+        known = ~np.isnan(size + at)
+        self._at, self._size, self._marked = at[known], size[known], marked
+        self._font, self._color = pen.font.copy(), pen.ax.xaxis.label.get_color()
+        self._pool: list[Text] = []
+        self.labels: list[Text] = []
+        pen.ax.add_artist(self).set_clip_on(False)
+        self.ticks = Line2D([], [], ls="none", marker=TICKUP, transform=pen.ax.transAxes)
+        self.ticks.set(figure=pen.ax.figure, mec=self._color, mew=rcParams["xtick.major.width"])
+        self.title = pen.add("size_title", self._new_text())
+        self.title.set_text(text.wrap(title, pen.width, self._font))
+        pen.add("size_axis", self)
+
+    def set_color(self, color: Any) -> None:
+        """Set the colour of the sizes that aren't marked."""
+        self._color = color
+
+    def set_fontsize(self, size: Any) -> None:
+        """Set the size of the numbers."""
+        self._font.set_size(size)
+
+    def get_children(self) -> list[Artist]:
+        return [self.ticks, *self.labels, self.title]
+
+    def draw(self, renderer: Any) -> None:
+        if self.get_visible():
+            self._arrange()
+            for child in self.get_children():
+                child.draw(renderer)
+
+    def get_tightbbox(self, renderer: Any = None) -> Bbox:
+        width, top = self.axes.bbox.width, self._arrange()
+        pixels = self.axes.figure.dpi / 72
+        x0, x1 = self.axes.bbox.intervalx
+        for label in self.labels:
+            half = pixels * text.width(label.get_text(), self._font) / 2
+            centre = self.axes.bbox.x0 + width * label.get_position()[0]
+            x0, x1 = min(x0, centre - half), max(x1, centre + half)
+        strip = Bbox([[x0, self.axes.bbox.y1], [x1, self.axes.bbox.y1 + pixels * top]])
+        titles = [title.get_window_extent(renderer) for title in self._axes_titles()]
+        # Like matplotlib, let a long title overhang rather than squeeze the Axes.
+        return Bbox.union([strip, *(Bbox([[x0, box.y0], [x1, box.y1]]) for box in titles)])
+
+    def _new_text(self) -> Text:
+        look = {"fontproperties": self._font, "color": self._color, "ha": "center", "va": "bottom"}
+        return Text(transform=self.axes.transAxes, figure=self.axes.figure, **look, **text.PLAIN)
+
+    def _axes_titles(self) -> list[Text]:
+        texts = [child for child in self.axes.get_children() if isinstance(child, Text)]
+        anchor = self.axes.title.get_transform()
+        return [title for title in texts if title.get_text() and title.get_transform() == anchor]
+
+    def _arrange(self) -> float:
+        """Choose and place the labels; return the height in points that they take."""
+        width, height = size_in_points(self.axes)
+        em = self._font.get_size_in_points()
+        entries = self._choose(width, em)
+        self._pool += [self._new_text() for _ in entries[len(self._pool) :]]
+        self.labels = self._pool[: len(entries)]
+        top = (_TICK + _GAP) * em
+        for label, (_, centre, content, color) in zip(self.labels, entries, strict=True):
+            label.set_position((centre / width, 1 + top / height))
+            label.set_text(content)
+            label.set_color(color)
+            label.set_fontproperties(self._font)
+        self.ticks.set_data([entry[0] / width for entry in entries], [1] * len(entries))
+        self.ticks.set_markersize(_TICK * em)
+        top += text.LINE_HEIGHT * em
+        self.title.set_position((0.5, 1 + top / height))
+        if self.title.get_visible():
+            lines = self.title.get_text().count("\n") + 1
+            top += lines * text.LINE_HEIGHT * self.title.get_fontproperties().get_size_in_points()
+        for title in self._axes_titles():
+            title.set_y(max(title.get_position()[1], 1 + top / height))
+        return top
+
+    def _choose(self, width: float, em: float) -> list[tuple[float, float, str, Any]]:
+        """Return each label's tick, centre, text and colour."""
+        forward = self.axes.xaxis.get_transform().transform
+        left, right = forward(self.axes.get_xlim())
+
+        def across(at: Any) -> np.ndarray:
+            return width * (forward(at) - left) / (right - left)
+
+        marked = [(across([at])[0], _text(size), color) for at, size, color in self._marked]
+        marked = [mark for mark in marked if -1e-6 <= mark[0] <= width + 1e-6]
+        lengths = [text.width(content, self._font) + 0.4 * em for _, content, _ in marked]
+        centres = text.spread([m[0] for m in marked], lengths, -em, width + em) if marked else []
+        entries = [(m[0], centre, *m[1:]) for m, centre in zip(marked, centres, strict=True)]
+
+        ticks = across(self._at)
+        rows = np.flatnonzero((ticks >= 0) & (ticks <= width))
+        if not rows.size:
+            return entries
+        rows = rows[np.argsort(ticks[rows], kind="stable")]
+        ticks, sizes = ticks[rows], self._size[rows]
+        widest = max(text.width(_text(size), self._font) for size in (sizes.min(), sizes.max()))
+        pitch = max([widest, *lengths]) + 0.3 * em
+        if np.diff(ticks).min(initial=np.inf) < pitch:  # not all fit, so give the rest some air
+            pitch += em
+
+        def offer(row: int) -> bool:
+            fits = all(abs(ticks[row] - centre) >= pitch for _, centre, *_ in entries)
+            if fits:
+                entries.append((ticks[row], ticks[row], _text(sizes[row]), self._color))
+            return fits
+
+        offer(-1)
+        row = 0
+        while row < len(ticks):
+            row = int(np.searchsorted(ticks, ticks[row] + (pitch if offer(row) else 1)))
+        return entries
+
+
+def _text(size: float) -> str:
+    return number(size) if size >= 1 else f"{size:.2f}" if size else "0"

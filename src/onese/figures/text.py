@@ -1,0 +1,74 @@
+"""Escaping and measuring text. Lengths are in points and need no renderer."""
+
+import re
+import textwrap
+from functools import lru_cache
+from typing import Any
+from unicodedata import east_asian_width
+
+import numpy as np
+from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib.ft2font import LoadFlags
+
+# With these, a label means the same under any style sheet.
+PLAIN: dict[str, Any] = {"usetex": False, "parse_math": True}
+LINE_HEIGHT = 1.25  # in font sizes
+_MATH = re.compile(r"(?<!\\)\$(.*?)(?<!\\)\$")
+
+
+def literal(text: object) -> str:
+    """Escape the user's text, so that matplotlib never reads it as mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def width(text: str, font: FontProperties) -> float:
+    """Return the width of a label's longest line, erring on the wide side."""
+    path = findfont(font)
+    shown = _MATH.sub(
+        lambda math: re.sub(r"\\math\w+|[{}_^]|(?<=\\\w)[a-z]+|\\", "", math[1]), text
+    )
+    longest = max(sum(_advance(path, letter) for letter in line) for line in shown.split("\n"))
+    operators = text.count(r"\times") + text.count("arrow")  # set with space around them
+    return (1.04 * longest + operators) * font.get_size_in_points()
+
+
+@lru_cache(maxsize=4096)
+def _advance(font_path: str, letter: str) -> float:
+    font = get_font(font_path)
+    if not font.get_char_index(ord(letter)):  # another font will supply it
+        return 1.15 if east_asian_width(letter) in "WF" else 0.8
+    font.set_size(100, 72)
+    return font.load_char(ord(letter), LoadFlags.NO_HINTING).linearHoriAdvance / 65536 / 100
+
+
+def shorten(text: str, room: float, font: FontProperties) -> str:
+    """Cut the middle from the user's text until it fits, and escape it."""
+    short, keep = text, len(text)
+    while keep > 4 and width(literal(short), font) > room:
+        keep -= 1 + keep // 20
+        short = f"{text[: keep - keep // 3]}…{text[len(text) - keep // 3 :]}"
+    return literal(short)
+
+
+def wrap(text: str, room: float, font: FontProperties, max_lines: int = 2) -> str:
+    """Break the user's text into lines that fit, and escape it."""
+    lines, letters = [text], len(text)
+    while letters > 8 and max(width(literal(line), font) for line in lines) > room:
+        letters -= 1 + letters // 20
+        lines = textwrap.wrap(text, letters)
+    rest = " ".join(lines[max_lines - 1 :])
+    return "\n".join([*map(literal, lines[: max_lines - 1]), shorten(rest, room, font)]).strip()
+
+
+def spread(centres: Any, lengths: Any, low: float, high: float) -> np.ndarray:
+    """Move labels along a line, as little as keeps them apart and between two bounds."""
+    order = np.argsort(centres, kind="stable")
+    lengths = np.broadcast_to(lengths, order.shape)[order]
+    packed = np.cumsum(lengths) - lengths / 2
+    # Labels keep apart exactly when their offsets from tight packing never fall.
+    offsets = np.asarray(centres)[order] - packed
+    rising = (np.maximum.accumulate(offsets) + np.minimum.accumulate(offsets[::-1])[::-1]) / 2
+    slack = high - lengths.sum()
+    placed = np.empty(len(order))
+    placed[order] = packed + (np.clip(rising, low, slack) if slack >= low else (low + slack) / 2)
+    return placed

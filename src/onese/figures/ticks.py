@@ -1,0 +1,145 @@
+"""Ticks that read as plain numbers and thin out rather than collide."""
+
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import Any
+
+import numpy as np
+from matplotlib.axis import Axis
+from matplotlib.ticker import Formatter, Locator, MaxNLocator, NullLocator
+
+from onese.figures import text
+from onese.figures.theme import size_in_points
+from onese.reports.numbers import distinct
+
+
+def typeset(number: str) -> str:
+    """Give a formatted number a true minus sign and a raised exponent."""
+    mantissa, _, exponent = number.partition("e")
+    if not exponent:
+        return number.replace("-", "−")
+    factor = "" if mantissa == "1" else rf"{mantissa}{{\times}}"
+    return rf"$\mathdefault{{{factor}10^{{{int(exponent)}}}}}$"
+
+
+class PlainFormatter(Formatter):
+    """Numbers with thousands separators and no offset; ``named`` positions show their value."""
+
+    def __init__(self, named: dict[float, Any] | None = None) -> None:
+        self.named = named or {}
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return self.format_ticks([x])[0]
+
+    def format_ticks(self, values: Sequence[float]) -> list[str]:
+        named = [value for value in values if value in self.named]
+        numbers = [value for value in values if value not in self.named]
+        labels = dict(zip(named, self._names([self.named[at] for at in named]), strict=True))
+        labels |= zip(numbers, self._numbers(np.array(numbers, dtype=float)), strict=True)
+        return [labels[value] for value in values]
+
+    def _names(self, values: list[Any]) -> list[str]:
+        return [
+            typeset(name) if isinstance(value, float | int) else text.literal(_clipped(name))
+            for value, name in zip(values, distinct(values, 2), strict=True)
+        ]
+
+    def _numbers(self, values: np.ndarray) -> list[str]:
+        sizes = np.abs(values[np.abs(values) > 0])
+        if not sizes.size:
+            return ["0"] * len(values)
+        on_log = isinstance(self.axis, Axis) and self.axis.get_scale() == "log"
+        smallest = sizes.min() if on_log else sizes.max() / 10
+        if smallest < 1e-4 * 0.99 or sizes.max() > (1.01e5 if on_log else 1e7):
+            if not on_log:
+                values = np.where(np.abs(values) < 1e-12 * sizes.max(), 0, values)
+            rounded = [np.format_float_scientific(v, 11, trim="-") for v in values]
+            return ["0" if v == 0 else typeset(r) for v, r in zip(values, rounded, strict=True)]
+        if on_log:
+            return [f"{value:,.12g}" for value in values]
+        slack = 1e-13 * sizes.max() if len(values) > 1 else 1e-4 * sizes.max()
+        decimals = next(d for d in count() if np.abs(values.round(d) - values).max() <= slack)
+        return [typeset(f"{value:z,.{decimals}f}") for value in values]
+
+
+def _clipped(name: str, letters: int = 24) -> str:
+    return name if len(name) <= letters else f"{name[: letters - 9]}…{name[-8:]}"
+
+
+class RoomyLocator(Locator):
+    """The densest round ticks whose labels keep apart, at the size the Axes has when drawn.
+
+    Round ticks stay inside ``span``. ``extra`` ticks, for 0 on a log axis or for "no limit",
+    always show.
+    """
+
+    axis: Any
+
+    def __init__(
+        self,
+        scale: str = "linear",
+        span: tuple[float, float] = (-np.inf, np.inf),
+        extra: Sequence[float] = (),
+    ) -> None:
+        self.scale, self.span, self.extra = scale, span, extra
+
+    def __call__(self) -> Any:
+        return self.tick_values(*self.axis.get_view_interval())
+
+    def tick_values(self, vmin: float, vmax: float) -> Any:
+        low, high = sorted((vmin, vmax))
+        font = self.axis.get_major_ticks(1)[0].label1.get_fontproperties()
+        em, is_x = font.get_size_in_points(), self.axis.axis_name == "x"
+        length = size_in_points(self.axis.axes)[0 if is_x else 1]
+        forward = self.axis.get_transform().transform
+        per_unit = length / np.ptp(forward([low, high]))
+        extra = np.array([at for at in self.extra if low <= at <= high])
+        most = int(np.clip(length / (em * (4.5 if is_x else 2.4)), 3, 8))
+        low, high = max(low, self.span[0]), min(high, self.span[1])
+        if low > high:
+            return extra
+        for ticks in self._proposals(low, high, most, length / em):
+            ticks = ticks[(ticks >= low) & (ticks <= high)]
+            for at in extra:
+                ticks = ticks[np.abs(forward(ticks) - forward([at])) * per_unit > 2.4 * em]
+            ticks = np.sort(np.append(ticks, extra))
+            room = np.full(len(ticks), 1.3 * em)
+            if is_x and not self.axis.get_major_ticks(1)[0].label1.get_rotation():
+                labels = self.axis.get_major_formatter().format_ticks(ticks)
+                room = np.array([text.width(label, font) + 0.7 * em for label in labels])
+            if (np.diff(forward(ticks)) * per_unit >= (room[1:] + room[:-1]) / 2).all():
+                break
+        return ticks
+
+    def _proposals(self, low: float, high: float, most: int, ems: float) -> Iterator[np.ndarray]:
+        """Yield sets of ticks, densest first."""
+        if self.scale == "even":
+            steps = np.arange(np.ceil(low), high + 1e-9)
+            least = max(1, int(len(steps) * 1.3 / ems), len(steps) // 10 * (len(steps) > 24))
+            yield from (steps[::stride] for stride in range(least, len(steps) + least + 1))
+        elif self.axis.get_scale() == "log" and high > 4 * low:
+            powers = np.arange(np.floor(np.log10(low)), np.log10(high) + 1)
+            for multiples in ((1, 2, 5), (1, 3)):
+                ticks = np.outer(10**powers, multiples).ravel()
+                if high < 200 * low and ((ticks >= low) & (ticks <= high)).sum() <= most + 1:
+                    yield ticks
+            for stride in range(1 + len(powers) // 11, len(powers) + 2):
+                yield 10 ** powers[powers % stride == 0]
+        else:
+            for bins in range(most, 0, -1):
+                whole = self.scale == "count"
+                rounded = MaxNLocator(bins, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=2)
+                ticks = np.asarray(rounded.tick_values(low, high))
+                yield ticks[ticks % 1 == 0] if whole else ticks
+            yield ticks[(ticks >= low) & (ticks <= high)][:1]
+
+
+def use_plain_ticks(
+    axis: Axis, locator: Locator | None = None, named: dict[float, Any] | None = None
+) -> None:
+    """Give an axis these ticks in place of matplotlib's."""
+    axis.set_major_locator(locator or RoomyLocator())
+    axis.set_major_formatter(PlainFormatter(named))
+    axis.set_minor_locator(NullLocator())
+    for tick in axis.majorTicks:  # later ticks copy the first
+        tick.label1.set(**text.PLAIN)
