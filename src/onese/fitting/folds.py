@@ -105,7 +105,8 @@ def _design(
     if "Repeated" in origin or "ShuffleSplit" in origin:
         raise UnknownDesign(
             "cv was a generator of splits that reuse rows, and it is spent, so the standard error "
-            "is unknown. Search with the splitter itself, or pass n_folds= (folds in one repeat)."
+            "is unknown. Search with the splitter itself, or for repeated K-fold pass n_folds= "
+            "(folds in one repeat)."
         )
     return None, None
 

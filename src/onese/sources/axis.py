@@ -46,7 +46,7 @@ def _restated(
 ) -> np.ndarray:
     given = column.tolist()
     numbers = [value for value in given if order.is_number(value)]
-    mixed = short in _COUNT_OR_SHARE and len(set(map(_is_share, numbers))) == 2
+    mixed = short in _COUNT_OR_SHARE and len({_is_share(short, n) for n in numbers}) == 2
 
     def shown(value: Any) -> Any:
         if isinstance(value, list | tuple) and len(value) == 1 and order.is_number(value[0]):
@@ -57,15 +57,15 @@ def _restated(
             return None if short == "k" and value == "all" else value
         if short in _LIMITS and value <= 0:
             return None if from_search or value < 0 else "0"  # in a table, 0 may be the root
-        return f"{100 * value:g}%" if mixed and _is_share(value) else value
+        return f"{100 * value:g}%" if mixed and _is_share(short, value) else value
 
     values = [shown(value) for value in given]
     same = all(new is old for new, old in zip(values, given, strict=True))
     return column if same else order.as_column(values)
 
 
-def _is_share(value: float) -> bool:
-    return isinstance(value, float) and value <= 1
+def _is_share(name: str, value: float) -> bool:
+    return isinstance(value, float) and (value < 1 if name == "min_samples_leaf" else value <= 1)
 
 
 def translate(

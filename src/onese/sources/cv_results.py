@@ -16,7 +16,6 @@ from onese.sources.saved_params import candidates_of
 Columns = Mapping[Any, Any]
 
 _SPLIT = re.compile(r"split(\d+)_(test|train)_(.+)")
-USUAL_MOST_FOLDS = 10
 
 
 def recognises(columns: Columns) -> bool:
@@ -37,8 +36,7 @@ def read(columns: Columns, how: How) -> Curve:
     # A single metric is stored as "score", so metric= may give its real name.
     renamed = metrics_of(columns) == ["score"] and how.metric not in (None, "mean_test_score")
     key = "score" if renamed else choose_metric(columns, how.metric)
-    name = str(how.metric) if renamed else key
-    scoring = scorers.describe_scorer(name)._replace(certain=name.startswith("neg_"))
+    scoring = scorers.describe_name(str(how.metric) if renamed else key)
     stored = split_values(columns, key)
     if stored is None:
         found = _from_summary(columns, key, scoring, how)
@@ -46,8 +44,7 @@ def read(columns: Columns, how: How) -> Curve:
         scoring = scorers.orient(scoring, stored, how)
         stored[_looks_failed(columns, stored, scoring)] = np.nan
         found = from_splits(columns, key, stored, scoring)
-        if stored.shape[1] > USUAL_MOST_FOLDS and not (how.n_folds or how.se_method):
-            found["notes"].append(_unknown_splitter(stored.shape[1]))
+        found["notes"] = scorers.unknown_splitter_notes(stored.shape[1], how)
     if how.size is not None:
         checks.one_of(how.size, "size", tuple(columns))
         found["size"] = checks.numbers(columns[how.size], "size")
@@ -186,12 +183,3 @@ def _looks_failed(columns: Columns, stored: np.ndarray, scoring: scorers.Scoring
     if scoring.sign < 0:  # a negated loss of zero is -0.0
         failed |= (~np.signbit(stored) & (stored == 0)).any(axis=1) & np.signbit(stored).any()
     return failed
-
-
-def _unknown_splitter(n_splits: int) -> Note:
-    return Note(
-        "unknown-splitter",
-        f"The {n_splits} splits were read as one {n_splits}-fold run; if they are repeats, the SE "
-        "is too small.",
-        "Pass n_folds= (folds in one repeat), or the fitted search itself.",
-    )

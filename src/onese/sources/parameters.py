@@ -7,7 +7,7 @@ from onese.curve import UNSET, order
 from onese.curve.names import FEATURES, Meaning, bare, meaning
 from onese.sources.axis import axes_of
 
-_PENALTY = Meaning("larger", "log", most_complex=0)
+PENALTY = Meaning("larger", "log", most_complex=0)
 _COUNT = Meaning("smaller", "count")
 _BOOSTERS = "BaseGradientBoosting BaseHistGradientBoosting BaseWeightBoosting xgboost lightgbm "
 _BOOSTERS += "catboost"
@@ -20,7 +20,7 @@ _PAIRS = [
         "_GeneralizedLinearRegressor BaseMultilayerPerceptron GraphicalLasso _BaseDiscreteNB "
         "GaussianProcessRegressor xgboost glum skglm celer CoxnetSurvivalAnalysis "
         "CoxPHSurvivalAnalysis",
-        _PENALTY,
+        PENALTY,
     ),
     ("gamma", "BaseLibSVM KernelRidge RBFSampler Nystroem", Meaning("smaller", "log")),
     ("epsilon", "SVR LinearSVR", Meaning("larger", most_complex=0)),
@@ -28,7 +28,7 @@ _PAIRS = [
     ("nu", "NuSVR", Meaning("smaller")),
     ("gamma min_split_loss min_split_gain min_child_weight", _BOOSTERS, Meaning("larger")),
     ("min_child_samples min_data_in_leaf", _BOOSTERS, Meaning("larger", "count")),
-    ("l2_leaf_reg lambda_l1 lambda_l2", _BOOSTERS, _PENALTY),
+    ("l2_leaf_reg lambda_l1 lambda_l2", _BOOSTERS, PENALTY),
     ("n_estimators max_iter iterations max_leaves", _BOOSTERS, _COUNT),
     ("learning_rate eta", _BOOSTERS, Meaning("smaller", "log")),
     ("n_estimators learning_rate", "XGBRFRegressor XGBRFClassifier", Meaning()),
@@ -55,11 +55,10 @@ def describe_parameters(rows: Sequence[Mapping[str, Any]], estimator: Any = None
     for name, column in params.items():
         # A search can swap whole steps, so a parameter may have several owners.
         owners = {type(_owner(estimator, name, row)) for row in rows if name in row}
-        lineages = [_lineage(owner) for owner in owners]
-        meanings = {_meaning(name, lineage) for lineage in lineages}
+        lineages = [lineage(owner) for owner in owners]
+        meanings = {_meaning(name, family) for family in lineages}
         known[name] = meanings.pop() if len(meanings) == 1 else Meaning()
-        lineage = set().union(*lineages)
-        if {"xgboost", "catboost"} & lineage or bare(name) in _NONE_IS_DEFAULT:
+        if {"xgboost", "catboost"} & set().union(*lineages) or bare(name) in _NONE_IS_DEFAULT:
             none_is_default.add(name)
         if known[name].scale == "count" and column.dtype.kind == "f" and column.max() <= 1:
             known[name] = known[name]._replace(scale="linear")  # shares, not counts
@@ -77,14 +76,15 @@ def _owner(estimator: Any, name: str, row: Mapping[str, Any]) -> Any:
     return estimator
 
 
-def _lineage(owner: type) -> set[str]:
+def lineage(owner: type) -> set[str]:
+    """Return the names of a class, of its bases, and of the libraries they come from."""
     return {
         word for base in owner.__mro__ for word in (base.__name__, base.__module__.split(".")[0])
     }
 
 
-def _meaning(name: str, lineage: set[str]) -> Meaning:
+def _meaning(name: str, family: set[str]) -> Meaning:
     for names, owners, what in reversed(_PAIRS):
-        if bare(name) in names.split() and lineage.intersection(owners.split()):
+        if bare(name) in names.split() and family.intersection(owners.split()):
             return what
     return meaning(name)

@@ -8,6 +8,7 @@ from onese.curve import Note
 from onese.sources.how import How
 from onese.sources.metrics import known_metric
 
+USUAL_MOST_FOLDS = 10
 _SCORE_METHODS = {
     "ClassifierMixin.score": "Accuracy",
     "RegressorMixin.score": "R²",
@@ -48,6 +49,11 @@ def describe_scorer(scoring: Any, estimator: Any = None) -> Scoring:
         return Scoring(label, known.greater_is_better, sign)
     if sign < 0:
         return Scoring("Loss" if name == "score" else label, False, -1)
+    return describe_name(name)
+
+
+def describe_name(name: str) -> Scoring:
+    """Describe stored scores of which only a name, perhaps made up by the user, is known."""
     return _from_name(name)._replace(certain=False)
 
 
@@ -56,10 +62,16 @@ def orient(scoring: Scoring, stored: np.ndarray, how: How) -> Scoring:
     finite = stored[np.isfinite(stored)]
     negated = bool((finite <= 0).all() and (finite < 0).any())
     if not scoring.certain and not scoring.greater_is_better:
-        # A function named for a loss may or may not negate it; the values show which.
-        scoring = scoring._replace(sign=-1 if negated else 1, certain=negated)
-        if not negated and (finite < 0).any():
-            scoring = scoring._replace(greater_is_better=True)
+        # Scores named for a loss may or may not be its negative; the values show which.
+        if negated or scoring.sign < 0:
+            scoring = scoring._replace(sign=-1, certain=True)
+        elif how.greater_is_better is None:
+            raise ValueError(
+                f"{scoring.label!r} sounds like a loss, but it isn't negated, and scikit-learn "
+                "takes higher for better. Pass greater_is_better=False if it is a loss, else True."
+            )
+        else:
+            return Scoring(scoring.label, how.greater_is_better)
     if how.greater_is_better in (None, scoring.greater_is_better):
         return scoring
     if scoring.certain or negated:
@@ -80,6 +92,20 @@ def direction_notes(scoring: Scoring) -> list[Note]:
             f"The scorer made the search pick its worst candidate: it {aim} {scoring.label!r}.",
             f"Don't use the search's own winner, and give make_scorer "
             f"greater_is_better={scoring.greater_is_better}.",
+        )
+    ]
+
+
+def unknown_splitter_notes(n_splits: int, how: How) -> list[Note]:
+    """Say so if a source with no splitter has enough splits to be repeats."""
+    if n_splits <= USUAL_MOST_FOLDS or how.n_folds or how.se_method:
+        return []
+    return [
+        Note(
+            "unknown-splitter",
+            f"The {n_splits} splits were read as one {n_splits}-fold run; if they are repeats, the "
+            "SE is too small.",
+            "Pass n_folds= (folds in one repeat).",
         )
     ]
 

@@ -1,0 +1,109 @@
+"""Sizes along a whole grid from one path or one grown tree, where that equals refitting each."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn import linear_model as lm
+from sklearn.base import clone
+from sklearn.preprocessing import LabelBinarizer
+from sklearn.tree import BaseDecisionTree
+from sklearn.utils import check_array
+
+from onese.curve.names import LEAVES, NONZERO
+from onese.fitting.linear import elastic_net_coefs
+from onese.fitting.measures import Data, Measure, row_weights
+from onese.fitting.pruning import leaves_at
+from onese.fitting.shrinkage import Spectrum
+
+Shortcut = Callable[[Any, np.ndarray, Data], list[Measure]]
+
+
+class LarsToAlpha(lm.LassoLars):
+    """Least-angle regression stopped at ``alpha``, as ``LarsCV`` fits it and ``Lars`` can't."""
+
+    method = "lar"
+
+
+def path_parameter(model: Any) -> str:
+    """Name the parameter along which a shortcut may run."""
+    return "ccp_alpha" if isinstance(model, BaseDecisionTree) else "alpha"
+
+
+def find_shortcut(model: Any, data: Data) -> Shortcut | None:
+    """Return the function that measures this model at many penalties, if there is one."""
+    kind = type(model)  # a subclass may fit differently
+    if isinstance(model, BaseDecisionTree) and kind.__module__.startswith("sklearn."):
+        return _pruned
+    ridge = kind in (lm.Ridge, lm.RidgeClassifier) or (kind is lm.ElasticNet and not model.l1_ratio)
+    if ridge and not model.positive and Spectrum.affordable(data.X):
+        return _ridge
+    if kind in (lm.Lasso, lm.ElasticNet):
+        return _elastic_net
+    plain = data.weights is None and not sparse.issparse(data.X)
+    if plain and kind in (lm.MultiTaskLasso, lm.MultiTaskElasticNet):
+        return _multi_task
+    if plain and kind in (lm.LassoLars, LarsToAlpha) and model.jitter is None:
+        return _least_angle
+    return None
+
+
+def between_knots(knots: np.ndarray, path: np.ndarray, alphas: np.ndarray) -> np.ndarray:
+    """Interpolate a (features, knots) least-angle path, whose knots descend, at each alpha."""
+    return np.column_stack([np.interp(-alphas, -knots, coefs) for coefs in path])
+
+
+def _pruned(model: Any, alphas: np.ndarray, data: Data) -> list[Measure]:
+    grown = clone(model).set_params(ccp_alpha=0.0).fit(data.X, data.y, sample_weight=data.weights)
+    return [Measure(LEAVES, leaves) for leaves in leaves_at(grown, alphas)]
+
+
+def _ridge(model: Any, alphas: np.ndarray, data: Data) -> list[Measure]:
+    X = check_array(data.X, accept_sparse="csr", dtype=float)
+    weights = row_weights(model, data)
+    y = data.y
+    if isinstance(model, lm.RidgeClassifier):
+        y = LabelBinarizer(neg_label=-1).fit_transform(y)
+    penalties = alphas * weights.sum() if isinstance(model, lm.ElasticNet) else alphas
+    spectrum = Spectrum(X, weights, model.fit_intercept)
+    coefs = spectrum.coefs(_columns(y), penalties)
+    return [
+        Measure(NONZERO, coefs=row, degrees=degrees)
+        for row, degrees in zip(coefs, spectrum.degrees(penalties), strict=True)
+    ]
+
+
+def _elastic_net(model: Any, alphas: np.ndarray, data: Data) -> list[Measure]:
+    options = {name: getattr(model, name) for name in ("l1_ratio", "fit_intercept", "positive")}
+    paths = [
+        elastic_net_coefs(data.X, y, alphas, sample_weight=data.weights, **options)
+        for y in _columns(data.y).T
+    ]
+    return [Measure(NONZERO, coefs=row) for row in np.stack(paths, axis=1)]
+
+
+def _multi_task(model: Any, alphas: np.ndarray, data: Data) -> list[Measure]:
+    distinct, position = np.unique(-alphas, return_inverse=True)
+    options = {"l1_ratio": model.l1_ratio, "tol": model.tol, "max_iter": model.max_iter}
+    path = lm.enet_path(*_centred(model, data), alphas=-distinct, **options)[1]
+    return [Measure(NONZERO, coefs=path[..., column]) for column in position]
+
+
+def _least_angle(model: Any, alphas: np.ndarray, data: Data) -> list[Measure]:
+    X, targets = _centred(model, data)
+    options = {name: getattr(model, name) for name in ("method", "positive", "max_iter", "eps")}
+    paths = []
+    for y in targets.T:
+        knots, _, path = lm.lars_path(X, y, Gram="auto", alpha_min=alphas.min(), **options)
+        paths.append(between_knots(knots, path, alphas))
+    return [Measure(NONZERO, coefs=row) for row in np.stack(paths, axis=1)]
+
+
+def _columns(y: Any) -> np.ndarray:
+    return np.asarray(y, dtype=float).reshape(len(y), -1)
+
+
+def _centred(model: Any, data: Data) -> tuple[np.ndarray, np.ndarray]:
+    X, y = check_array(data.X, dtype=float), _columns(data.y)
+    return X - model.fit_intercept * X.mean(axis=0), y - model.fit_intercept * y.mean(axis=0)

@@ -1,0 +1,76 @@
+"""Look inside a Pipeline or TransformedTargetRegressor, and put another estimator there."""
+
+import copy
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.dummy import DummyRegressor
+from sklearn.pipeline import Pipeline
+
+
+def inside(model: Any) -> tuple[str, Any] | None:
+    """Return the name and value of the estimator that a wrapper holds; fitted, if it is."""
+    if isinstance(model, Pipeline):
+        return model.steps[-1]
+    if isinstance(model, TransformedTargetRegressor):
+        return "regressor", getattr(model, "regressor_", model.regressor)
+    return None
+
+
+def layers(model: Any) -> list[Any]:
+    """List the wrappers from the outside in, and last the estimator itself."""
+    held = inside(model)
+    return [model] if held is None else [model, *layers(held[1])]
+
+
+def prefix(model: Any) -> str:
+    """Return what the innermost estimator's parameter names start with."""
+    held = inside(model)
+    return "" if held is None else f"{held[0]}__{prefix(held[1])}"
+
+
+def rewrap(model: Any, estimator: Any) -> Any:
+    """Return unfitted copies of a model's wrappers around another estimator."""
+    held = inside(model)
+    if held is None:
+        return estimator
+    outer, inner = copy.copy(model), rewrap(held[1], estimator)
+    if isinstance(model, Pipeline):
+        outer.steps = [*model.steps[:-1], (held[0], inner)]
+    else:
+        outer.regressor = inner
+    return clone(outer)
+
+
+def fit_outer(wrapper: Any, X: Any, y: Any) -> tuple[Any, Any, Any]:
+    """Fit an unfitted wrapper's own steps, and return the X, y and column names they pass on."""
+    if isinstance(wrapper, Pipeline):
+        if len(wrapper) == 1:
+            return X, y, None
+        front = wrapper[:-1]
+        return front.fit_transform(X, y), y, names_out(front)
+    probe = copy.copy(wrapper).set_params(regressor=DummyRegressor()).fit(X, y)
+    target = np.asarray(y, dtype=float)
+    transformed = np.asarray(probe.transformer_.transform(target.reshape(len(target), -1)))
+    return X, transformed.ravel() if transformed.shape[1:] == (1,) else transformed, None
+
+
+def names_out(front: Any) -> Any:
+    """Return the names of the columns that fitted steps produce, if they all can say."""
+    try:
+        return front.get_feature_names_out()
+    except (AttributeError, ValueError):
+        return None
+
+
+def without_overwriting(model: Any) -> Any:
+    """Return an unfitted copy that leaves the caller's X as it is."""
+    model = clone(model)
+    unsafe = [
+        name
+        for name, value in model.get_params().items()
+        if value is False and name.rpartition("__")[2] in ("copy", "copy_X")
+    ]
+    return model.set_params(**dict.fromkeys(unsafe, True))

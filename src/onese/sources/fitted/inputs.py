@@ -1,0 +1,61 @@
+"""Check the data, and the keywords that need it, against the source."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClassifierMixin, RegressorMixin
+
+from onese.fitting import wrappers
+from onese.fitting.folds import count_rows
+from onese.fitting.measures import Data
+from onese.sources.fitted.reading import Request
+
+
+def check(request: Request, source: Any) -> None:
+    """Refuse data that can't be what the source was fitted on."""
+    X, y = request.X, request.y
+    if X is None:
+        return
+    _check_y_given(getattr(source, "estimator", source), y)
+    if y is not None and count_rows(y) != count_rows(X):
+        raise ValueError(
+            f"X has {count_rows(X)} rows and y has {count_rows(y)}. Pass the data that the source "
+            "was fitted on."
+        )
+    expected, shape = getattr(request.whole, "n_features_in_", None), getattr(X, "shape", ())
+    if expected is not None and len(shape) == 2 and shape[1] != expected:
+        raise ValueError(
+            f"X has {shape[1]} columns, but the source was fitted on {expected}. Pass the same "
+            "data, as it was before any Pipeline step."
+        )
+
+
+def check_size_keywords(request: Request, *, can_fit: bool) -> None:
+    """Refuse the keywords for measuring sizes where nothing will be measured."""
+    how = request.how
+    if how.size is not None and not callable(how.size):
+        raise ValueError("With a fitted source, size= takes a function of the fitted model.")
+    if not can_fit:
+        how.refuse("size", "sample_weight", "n_jobs", because="the source has no estimator to fit")
+    if request.X is None:
+        how.refuse("size", "sample_weight", "n_jobs", because="nothing is fitted without X and y")
+
+
+def data(request: Request, model: Any) -> Data:
+    """Return what to fit a model on."""
+    X, weights = request.X, request.how.sample_weight
+    _check_y_given(model, request.y)
+    if weights is not None:
+        weights = np.array(weights, dtype=float)
+        if weights.shape != (count_rows(X),) or not (np.isfinite(weights) & (weights >= 0)).all():
+            raise ValueError(
+                f"sample_weight must hold one finite weight, 0 or more, for each of the "
+                f"{count_rows(X)} rows."
+            )
+    names = getattr(X, "columns", None)
+    return Data(X, request.y, weights, None if names is None else list(names))
+
+
+def _check_y_given(model: Any, y: Any) -> None:
+    if y is None and isinstance(wrappers.layers(model)[-1], RegressorMixin | ClassifierMixin):
+        raise ValueError("X was given without y, which this model needs. Pass both, or neither.")
