@@ -1,0 +1,194 @@
+"""Which columns of a table say what each candidate is: its parameters and its size."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from onese.curve import order
+from onese.curve.names import bare, meaning
+from onese.sources.how import How
+from onese.sources.tables import cells, headings, limits
+from onese.sources.tables.layout import Layout
+from onese.sources.tables.table import Table, listed, missing
+
+_LIMITS = ("max_depth", "max_leaf_nodes")  # pandas saves their None as an empty cell
+
+
+def parameters(layout: Layout, how: How, splits: np.ndarray | None = None) -> dict[str, np.ndarray]:
+    """Return the parameters' columns, given each row's split if there is a row per split."""
+    table = layout.table
+    names = _parameter_names(layout, how)
+    params = {name: _read(table, name, how, sole=len(names) == 1) for name in names}
+    extra = [] if splits is None else [splits]
+    if how.param is not None and not isinstance(how.simpler, Mapping):
+        params = _without_restatements(params, names[0])
+    if _repeated([*params.values(), *extra]) is None:
+        return params
+
+    # Other columns count as parameters only if they are needed to tell the rows apart.
+    others = [name for name in layout.named(None, "size") if name not in params]
+    others = [name for name in others if _is_grid(table.columns[name])]
+    trusted = layout.dialect.lists_parameters or layout.named("parameter")
+    for name in others if trusted else ():
+        keys, column = [*params.values(), *extra], _read(table, name, how, sole=False)
+        if order.dense_rank([*keys, column]).max() > order.dense_rank(keys).max():
+            params[name] = column
+    if pair := _repeated([*params.values(), *extra]):
+        raise _duplicate(table, params, pair, [] if trusted else others, splits is not None)
+    return params
+
+
+def _parameter_names(layout: Layout, how: How) -> list[str]:
+    table, given = layout.table, layout.named("parameter")
+    if how.param is not None:
+        given.sort(key=lambda name: name != table.find(how.param))
+    free = [name for name in layout.named(None) if not missing(table.columns[name]).all()]
+    known = [name for name in free if headings.is_parameter(name)]
+    sizes = layout.named("size")
+    if given or any(meaning(name).simpler and _varies(table, name) for name in known):
+        return given + known
+    if sizes and not any(_varies(table, name) and _has_number(table, name) for name in known):
+        return sizes + known
+    if any(_varies(table, name) for name in known) or (known and len(table) == 1):
+        return known
+    varying = [name for name in free if _varies(table, name)]
+    numeric = [name for name in varying if _has_number(table, name)]
+    choices = varying if isinstance(how.simpler, tuple) else numeric or varying
+    choices = choices or known or layout.named("row names") or free
+    if len(choices) != 1:
+        raise ValueError(
+            f"It isn't clear which column is the parameter. {table.listing} Pass param= with the "
+            "one for the x axis."
+        )
+    return list(dict.fromkeys(choices + known))
+
+
+def _varies(table: Table, name: str) -> bool:
+    return order.varies(table.columns[name])
+
+
+def _has_number(table: Table, name: str) -> bool:
+    column = table.columns[name]
+    return column.dtype != object or any(map(cells.is_number, column))
+
+
+def _read(table: Table, name: str, how: How, *, sole: bool) -> np.ndarray:
+    column, known = table.values(name), meaning(name)
+    is_axis = sole or bool(known.simpler) or name == table.find(how.param or "")
+    empty = missing(column)
+    if is_axis and bare(name) not in _LIMITS:
+        table.refuse(name, empty, "gives no value. Fill it in, with None for no limit")
+    numbers = column[~empty]
+    if column.dtype == object:
+        unlimited = np.array([str(cell).lower() in cells.NO_LIMIT for cell in column])
+        is_number = np.array([isinstance(cell, float) for cell in column])
+        if is_axis and is_number.any() and not isinstance(how.simpler, tuple | Mapping):
+            table.refuse(
+                name,
+                ~(is_number | unlimited | empty),
+                "isn't a number. Correct or remove the row, or list every value with simpler=",
+            )
+        empty |= unlimited & is_number.any()
+        numbers = column[is_number].astype(float)
+    # Files, and columns with gaps, hold whole numbers as floats.
+    is_count = known.scale == "count" or known.scale is None or table.from_file
+    whole = is_count and bool(((numbers == numbers.round()) & (abs(numbers) < 2**53)).all())
+    if column.dtype != object and not empty.any():
+        return column.astype(int) if whole and order.varies(column) else column
+    items = [int(c) if whole and isinstance(c, float) and c == c else c for c in column.tolist()]
+    return np.where(empty, None, order.as_column(items).astype(object))
+
+
+def _without_restatements(params: dict[str, np.ndarray], axis: str) -> dict[str, np.ndarray]:
+    """Drop the columns that only restate the axis, as log(lambda) does: none can be held."""
+    x = params[axis]
+    if len(params) == 1 or x.dtype == object:
+        return params
+    rank = order.codes(x)
+    return {
+        name: column
+        for name, column in params.items()
+        if name == axis or not _follows(column, rank)
+    }
+
+
+def _follows(column: np.ndarray, rank: np.ndarray) -> bool:
+    if column.dtype == object or not order.varies(column):
+        return False
+    own = order.codes(column)
+    # Ties in rank are sorted against the trend, so a column that varies within one fails.
+    return any((np.diff(way[np.lexsort((-way, rank))]) >= 0).all() for way in (own, -own))
+
+
+def _is_grid(column: np.ndarray) -> bool:
+    counts = np.bincount(order.codes(column))
+    return len(counts) > 1 and counts.min() > 1 and not missing(column).any()
+
+
+def _repeated(keys: list[np.ndarray]) -> tuple[int, int] | None:
+    """Return the first two rows that are equal in every key."""
+    key = keys[0] if len(keys) == 1 and keys[0].dtype != object else order.dense_rank(keys)
+    ordered = np.sort(key)
+    repeats = ordered[1:][ordered[1:] == ordered[:-1]]
+    return tuple(np.flatnonzero(key == repeats[0])[:2]) if repeats.size else None  # type: ignore[return-value]
+
+
+def _duplicate(
+    table: Table,
+    params: Mapping[str, np.ndarray],
+    pair: tuple[int, int],
+    others: list[str],
+    by_fold: bool,
+) -> ValueError:
+    values = ", ".join(f"{name} = {column[pair[0]]}" for name, column in params.items())
+    remedy = "Remove one, or add a column 'fold' if they are folds."
+    if by_fold:
+        remedy = "Remove one, or add a column 'repeat' if the folds were repeated."
+    if others:
+        remedy += (
+            f" If they differ in a parameter ({listed(others)}), pass "
+            f"param={next(iter(params))!r} to hold that at its best."
+        )
+    return ValueError(
+        f"The candidate {values} is in {table.row(pair[0])} and again in {table.row(pair[1])}"
+        f"{', for the same fold' if by_fold else ''}. {remedy}"
+    )
+
+
+def axes(params: Mapping[str, np.ndarray], how: How) -> dict[str, np.ndarray]:
+    """Return depths with boosting's -1 as "no limit", which sorting would put at the wrong end."""
+    depths = {}
+    for name, column in params.items():
+        if headings.key(bare(name)) == "maxdepth" and not isinstance(how.simpler, tuple):
+            if how.simpler is None and (column == 0).any():
+                raise ValueError(
+                    f"{name} = 0 means no limit in XGBoost and LightGBM, but no split elsewhere. "
+                    "Write None for no limit, or pass simpler='smaller' for no split."
+                )
+            if (column == -1).any():
+                depths[name] = np.where(column == -1, None, column)
+    return depths
+
+
+def sizes(layout: Layout, how: How, params: Mapping[str, np.ndarray]) -> dict[str, Any]:
+    """Return the Curve's ``size`` and ``size_name``, if a column besides the axis gives them."""
+    table = layout.table
+    limits.check(len(table), "candidates")
+    if callable(how.size):
+        raise ValueError("A table has no models to measure. Pass size= with a column's name.")
+    own = [name for name in table.columns if layout.dialect.roles.get(headings.key(name)) == "size"]
+    names = own or [name for name in layout.named("size") if name not in params]
+    if how.size is not None:
+        names = [table.require(how.size, "size")]
+    elif how.simpler == "size" and len(names) > 1:
+        raise ValueError(f"{listed(names)} could each be the size. Pass size= with one of them.")
+    if not names:
+        return {}
+    name = min(names, key=lambda name: meaning(name).size_name is None)
+    size = table.numbers(name)
+    table.refuse(name, (size < 0) | np.isinf(size), "can't be a size. Correct it")
+    label, offset = meaning(name).size_name or name, 0
+    if name in own and layout.dialect.size:
+        label, offset = layout.dialect.size
+    return {"size": size + offset, "size_name": label}

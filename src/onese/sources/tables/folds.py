@@ -1,0 +1,139 @@
+"""Tables that keep every split's value: one column per fold, or one row per candidate and fold."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from onese.curve import order
+from onese.sources.how import How
+from onese.sources.tables import candidates, headings, limits
+from onese.sources.tables.layout import Layout
+from onese.sources.tables.table import listed, missing
+
+Read = tuple[Layout, dict[str, np.ndarray], dict[str, Any]]
+
+
+def read_wide(layout: Layout, how: How) -> Read:
+    """Return the candidates' rows, their parameters, and the arguments of ``Curve.from_folds``."""
+    table = layout.table
+    places = {name: (headings.fold_in(name) or ("", 0, 0))[1:] for name in layout.results}
+    names = sorted(places, key=places.__getitem__)
+    if len(set(places.values())) < len(names):
+        raise ValueError(f"Two of {listed(names)} name the same fold. Keep one column per fold.")
+    table.check_percentages(*names)
+    values = np.column_stack([table.numbers(name) for name in names])
+    repeats = order.codes(np.array([places[name][0] for name in names]))
+    if layout.metric is None and how.greater_is_better is None:
+        layout = _named_by_summary(layout, values)
+    stored = {"values": values, "n_folds": _folds_per_repeat(repeats, how)}
+    return layout, candidates.parameters(layout, how), stored
+
+
+def _named_by_summary(layout: Layout, values: np.ndarray) -> Layout:
+    """Name bare fold columns after their average, such as "Mean accuracy", if there is one."""
+    named = [name for name in layout.named("mean") if headings.metric_named(name)]
+    usable = np.isfinite(values).all(axis=1)
+    for name in named:
+        summary = layout.table.numbers(name)[usable]
+        if len(named) == 1 and np.allclose(summary, values[usable].mean(axis=1), rtol=0.05, atol=0):
+            return replace(layout, metric=name)
+    if named:
+        raise ValueError(
+            f"It isn't clear whether the fold columns hold {listed(named)} or something else. "
+            "Pass greater_is_better=True for a score, or greater_is_better=False for an error."
+        )
+    return layout
+
+
+def read_long(layout: Layout, how: How) -> Read:
+    """Gather each candidate's rows. A fold that a candidate lacks counts as failed."""
+    how.refuse("se", "sd", because="the table has a row per fold, from which the SE is computed")
+    table, (name,) = layout.table, layout.results
+    fold, repeat = _splits(layout)
+    split = order.dense_rank([repeat, fold])
+    params = candidates.parameters(layout, how, split)
+    candidate = order.dense_rank(list(params.values()))
+    shape = (candidate.max() + 1, split.max() + 1)
+    limits.check(shape[0] * shape[1], "cells")
+    if np.bincount(candidate).max() < shape[1]:
+        raise ValueError(
+            f"No candidate has all {shape[1]} folds named in {layout.one('fold')!r}. Label the "
+            "folds the same way for every candidate."
+        )
+
+    def gathered(column: str) -> np.ndarray:
+        values = np.full(shape, np.nan)
+        values[candidate, split] = table.numbers(column)
+        return values
+
+    table.check_percentages(name)
+    repeats = np.empty(shape[1], dtype=int)
+    repeats[split] = repeat
+    stored = {"values": gathered(name), "n_folds": _folds_per_repeat(repeats, how)}
+    if repeat.max() == 0 and how.n_folds is None:
+        stored["se_method"] = layout.dialect.se_method
+    for column in layout.named("train"):
+        if headings.is_training(column, name):
+            stored["train"] = gathered(column)
+
+    first = np.full(shape[0], len(table))
+    np.minimum.at(first, candidate, np.arange(len(table)))
+    layout = _without_fold_sizes(layout, how, first[candidate])
+    params = {name: column[first] for name, column in params.items()}
+    return replace(layout, table=table.take(first)), params, stored
+
+
+def _splits(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
+    """Number each row's fold and repeat."""
+    table, name = layout.table, str(layout.one("fold"))
+    fold, labels = _numbered(layout, name)
+    is_fold = np.array([bool(re.search(r"\d|^.$", str(label))) for label in labels])
+    table.refuse(name, ~is_fold[fold], "doesn't number a fold. Keep only the rows of single folds")
+    if column := layout.one("repeat"):
+        return fold, _numbered(layout, column)[0]
+    return fold, order.codes(np.array([headings.repeat_in(label) or 0 for label in labels]))[fold]
+
+
+def _numbered(layout: Layout, name: str) -> tuple[np.ndarray, list[Any]]:
+    """Number a column's labels in their natural order, so that Fold2 comes before Fold10."""
+    column = layout.table.values(name)
+    layout.table.refuse(name, missing(column), "should say which split this is. Fill it in")
+    if column.dtype != object:
+        labels, codes = np.unique(column, return_inverse=True)
+        return codes, labels.tolist()
+    cells = column.tolist()
+    natural = sorted(set(cells), key=lambda c: re.sub(r"\d+", lambda n: n[0].zfill(12), str(c)))
+    numbering = {label: code for code, label in enumerate(natural)}
+    return np.array([numbering[cell] for cell in cells]), natural
+
+
+def _folds_per_repeat(repeats: np.ndarray, how: How) -> int | None:
+    counts = np.bincount(repeats)
+    if len(counts) == 1:
+        return None
+    if counts.min() != counts.max() or counts[0] == 1:
+        raise ValueError(
+            f"The repeats have {listed(counts.tolist())} folds. Give each the same number, 2 or "
+            "more."
+        )
+    if how.n_folds not in (None, counts[0]):
+        how.refuse("n_folds", because=f"the table shows {counts[0]} folds in each repeat")
+    return int(counts[0])
+
+
+def _without_fold_sizes(layout: Layout, how: How, first: np.ndarray) -> Layout:
+    """Set aside sizes that differ between folds: they aren't those of a fit on all rows."""
+    table, roles = layout.table, dict(layout.roles)
+    asked = None if how.size is None or callable(how.size) else table.require(how.size, "size")
+    for name in [asked] if asked else layout.named("size"):
+        size = table.values(name)
+        differs = (size != size[first]) & ~missing(size)
+        if asked:
+            table.refuse(
+                name, differs, "differs from the candidate's other folds. Give it one size"
+            )
+        elif differs.any():
+            roles[name] = "unused"
+    return replace(layout, roles=roles)

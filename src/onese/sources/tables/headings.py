@@ -1,0 +1,129 @@
+"""What a column's name says, in any case or spacing."""
+
+import re
+from collections.abc import Iterator
+
+from onese.curve.names import Meaning, meaning, squash
+from onese.sources.metrics import Metric, known_metric
+from onese.sources.tables import dialects
+from onese.sources.tables.dialects import AVERAGE, HELD_OUT, TRAINING, Dialect
+
+_FILLER = f"{AVERAGE}|{HELD_OUT}"
+_FOLD = re.compile(r"(?:fold|split|resample|cv)(\d+)(?!fold|\d)")
+_REPEAT = re.compile(r"(?:repetition|repeat|rep)(\d+)")
+_DIALECT_NAMES = {name for dialect in dialects.DIALECTS.values() for name in dialect.roles}
+
+
+def key(name: object) -> str:
+    """Squash a name, keeping the one symbol that means something."""
+    return squash(str(name).replace("±", "plusminus").replace("+/-", "plusminus"))
+
+
+def dialect_of(names: list[str]) -> Dialect:
+    """Return the first dialect whose signature the columns have."""
+    keys = set(map(key, names))
+    return next(
+        dialect
+        for dialect in dialects.DIALECTS.values()
+        if all(keys & set(either.split("|")) for either in dialect.signature.split())
+    )
+
+
+def _trim(text: str, words: str) -> str:
+    return re.sub(f"^({words})+|({words})+$", "", text)
+
+
+def metric_named(name: object) -> tuple[Metric, bool] | None:
+    """Look up the metric in a name such as "Mean CV error", and say if it is called negative."""
+    text, negated = key(name), False
+    while True:
+        bare = re.sub(f"({_FILLER})+$", "", text)
+        for spelling in (text, bare, re.sub("(es|s)$", "", bare), bare.removesuffix("s")):
+            if found := known_metric(spelling):
+                return found, negated
+        prefix = re.match(f"(negative|negated|neg)|{_FILLER}", text)
+        if prefix is None:
+            return None
+        text, negated = text[prefix.end() :], negated or bool(prefix[1])
+
+
+def is_unnamed_metric(name: str) -> bool:
+    """Tell whether a name is only a word such as "mean" or "estimate"."""
+    text = key(name)
+    return text == "cvm" or (not _trim(text, _FILLER) and bool(re.search(AVERAGE, text)))
+
+
+def is_parameter(name: str) -> bool:
+    """Tell whether a name is that of a hyperparameter."""
+    listed = key(name.rpartition("__")[2]) in dialects.PARAMETERS
+    return listed or meaning(name) != Meaning()
+
+
+def role(name: str, dialect: Dialect) -> str | None:
+    """Say what a column holds, where its name alone tells."""
+    text = key(name)
+    if text in dialect.roles:
+        return dialect.roles[text]
+    if re.search(TRAINING, text) and not is_parameter(name):
+        return "train"
+    if fold_in(name):
+        return "fold values"
+    if metric_named(name) or is_unnamed_metric(name):
+        return "mean"
+    if meaning(name).size_name:
+        return "size"
+    return next((r for r, names in dialects.PLAIN_ROLES.items() if re.fullmatch(names, text)), None)
+
+
+def fold_in(name: str) -> tuple[str, int, int] | None:
+    """Split a name such as "rmse_fold3" or "Fold3.Rep2" into the metric, repeat and fold."""
+    text = key(name)
+    fold = _FOLD.search(f"fold{text}" if name.isdecimal() else text)
+    if fold is None:
+        return None
+    rest = fold.string[: fold.start()] + fold.string[fold.end() :]
+    return _trim(_REPEAT.sub("", rest), "cv"), repeat_in(name) or 0, int(fold[1])
+
+
+def repeat_in(label: object) -> int | None:
+    """Return the repeat that a label such as "Fold3.Rep2" names."""
+    found = _REPEAT.search(key(label))
+    return int(found[1]) if found else None
+
+
+def _spread_readings(name: str) -> Iterator[tuple[str, str]]:
+    text = key(name)
+    if text in dialects.UNCLEAR:
+        yield "unclear", ""
+        return
+    for kind, words in dialects.SPREADS.items():
+        for word in words.split():
+            for found in re.finditer(f"(?={word})", text) if word in text else ():
+                yield kind, text[: found.start()] + text[found.start() + len(word) :]
+
+
+def spread_of(name: str, mean: str) -> tuple[str, bool] | None:
+    """Say what kind of spread a column would be for the means, and if its name points to them."""
+    for kind, rest in _spread_readings(name):
+        if rest and _trim(rest, AVERAGE) == _trim(key(mean), AVERAGE):
+            return kind, True
+        same_metric = metric_named(rest) and metric_named(rest) == metric_named(mean)
+        if same_metric or _trim(rest, _FILLER) in ("", _trim(key(mean), _FILLER)):
+            return kind, False
+    return None
+
+
+def is_training(name: str, mean: str) -> bool:
+    """Tell whether a training column holds the same metric as the means."""
+    rest = re.sub(TRAINING, "", key(name))
+    return _trim(rest, _FILLER) == _trim(key(mean), _FILLER)
+
+
+def is_known(name: str) -> bool:
+    """Tell the name of a column from a title or other text."""
+    return len(name) < 80 and bool(
+        key(name) in _DIALECT_NAMES
+        or is_parameter(name)
+        or role(name, dialects.DIALECTS["plain"]) not in (None, "unused", "train")
+        or spread_of(name, "")
+    )

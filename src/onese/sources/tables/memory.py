@@ -1,0 +1,91 @@
+"""Tables held in memory: DataFrames, dicts of columns and lists of records."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from onese.sources.tables.table import Table
+
+_SHAPES = "Pass a DataFrame, a dict of columns, or a list of dicts with one per row."
+_NUMERIC = {int, float, np.int64, np.float64, np.float32}
+
+
+def read(source: Any) -> Table:
+    """Take the columns of a table in memory, leaving it unchanged."""
+    if isinstance(source, list):
+        named = _of_records(source)
+    elif isinstance(source, Mapping):
+        named = _of_dict(source)
+    elif hasattr(source, "iloc"):
+        named = _of_pandas(source)
+    elif hasattr(source, "get_columns"):
+        named = ((series.name, series.to_numpy()) for series in source.get_columns())
+    else:
+        raise TypeError(f"A {type(source).__name__} isn't a table that can be read. {_SHAPES}")
+    return Table.of(pair for name, column in named for pair in _arrays(name, column))
+
+
+def _of_records(records: list[Any]) -> Iterator[tuple[Any, Any]]:
+    for position, record in enumerate(records):
+        if not isinstance(record, Mapping):
+            raise TypeError(f"Item {position} of the list has no column names. {_SHAPES}")
+    for name in dict.fromkeys(name for record in records for name in record):
+        yield name, [record.get(name) for record in records]
+
+
+def _of_dict(columns: Mapping[Any, Any]) -> Iterator[tuple[Any, Any]]:
+    labels = None
+    for name, column in columns.items():
+        if isinstance(column, str | set) or not np.iterable(column):
+            raise ValueError(f"The column {name!r} is {column!r}. Pass a list, with a cell a row.")
+        if hasattr(column, "keys"):  # Series, and the dicts of DataFrame.to_dict(), label rows
+            labels = list(column.keys()) if labels is None else labels
+            if list(column.keys()) != labels:
+                raise ValueError(
+                    f"The rows of {name!r} are labelled unlike those of an earlier column. Make "
+                    "a DataFrame of the columns, which aligns them."
+                )
+        yield name, column.values() if isinstance(column, Mapping) else column
+
+
+def _of_pandas(frame: Any) -> Iterator[tuple[Any, Any]]:
+    for level, name in enumerate(frame.index.names):
+        labels = frame.index.get_level_values(level)
+        is_default = name is None and np.array_equal(labels, np.arange(len(labels)))
+        if not is_default and (name is None or name not in list(frame.columns)):
+            yield "" if name is None else name, _pandas_cells(labels)
+    for name, series in frame.items():
+        # groupby().agg() names a column ("rmse", "mean"), and pivot() names one 3.
+        parts = name if isinstance(name, tuple) else (name,)
+        if frame.columns.names[-1] is not None and str(parts[-1]).isdigit():
+            parts = (*parts[:-1], frame.columns.names[-1], parts[-1])
+        yield " ".join(map(str, parts)), _pandas_cells(series)
+
+
+def _pandas_cells(series: Any) -> np.ndarray:
+    column = series.to_numpy()
+    if column.dtype.kind in "iuf":
+        return column
+    return np.where(series.isna(), None, column.astype(object))
+
+
+def _arrays(name: Any, column: Any) -> Iterator[tuple[Any, np.ndarray]]:
+    """Yield a column as an array; or one array per fold, if each cell lists the folds' values."""
+    if hasattr(column, "to_numpy") and not hasattr(column, "isna"):
+        column = column.to_numpy()
+    elif hasattr(column, "isna"):
+        column = _pandas_cells(column)
+    if type(column) is np.ndarray and column.ndim == 1 and column.dtype.kind in "iuf":
+        yield name, column
+        return
+    items = column.tolist() if isinstance(column, np.ndarray) else list(column)
+    kinds = set(map(type, items))
+    if kinds <= _NUMERIC:
+        yield name, np.array(items)
+    elif kinds <= {list, np.ndarray}:
+        for fold in range(max(map(len, items))):
+            values = [item[fold] if fold < len(item) else None for item in items]
+            yield f"{name} fold {fold + 1}", np.fromiter(values, object, len(values))
+    else:
+        yield name, np.fromiter(items, object, len(items))

@@ -1,0 +1,170 @@
+"""Named columns of equal length, whose errors name the row at fault."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from onese.curve.names import squash
+from onese.sources.tables import cells, limits
+
+_tidy = np.frompyfunc(cells.tidy, 1, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns are numeric arrays, or object arrays of tidied cells."""
+
+    columns: dict[str, np.ndarray]
+    rows: np.ndarray  # as the user counts them: a spreadsheet's rows, or positions from 0
+    index: np.ndarray  # as `Candidate.index` counts them
+    from_file: bool
+    usual_mark: str | None
+
+    @classmethod
+    def of(
+        cls,
+        named: Iterable[tuple[Any, np.ndarray]],
+        first_row: int | None = None,
+        usual_mark: str | None = ".",
+    ) -> "Table":
+        """Tidy names and cells, and drop blank rows. Files give the number of their first row."""
+        columns: dict[str, np.ndarray] = {}
+        for place, (label, column) in enumerate(named):
+            limits.check(place + 1, "columns")
+            limits.check(len(column), "rows")
+            name = " ".join(str(label).split()) or f"Unnamed: {place}"
+            if name in columns:
+                raise ValueError(f"Two columns are named {name!r}. Give each its own name.")
+            with np.errstate(invalid="ignore"):  # NaN cells are compared
+                columns[name] = _tidy(column) if column.dtype.kind not in "iuf" else column
+        if len({len(column) for column in columns.values()}) > 1:
+            lengths = ", ".join(f"{name!r} has {len(column)}" for name, column in columns.items())
+            raise ValueError(f"The columns differ in length: {lengths}. Give each one cell a row.")
+        blank = np.all([missing(column) for column in columns.values()], axis=0)
+        if blank.all():
+            raise ValueError("The table has no rows of results. Give it one row per candidate.")
+        kept = np.flatnonzero(~blank)
+        if blank.any():
+            columns = {name: column[kept] for name, column in columns.items()}
+        if first_row is None:
+            return cls(columns, kept, kept, False, usual_mark)
+        return cls(columns, kept + first_row, np.arange(len(kept)), True, usual_mark)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def listing(self) -> str:
+        """A sentence that lists the columns."""
+        return f"The columns are {listed(self.columns)}."
+
+    def row(self, position: Any) -> str:
+        """Name a row as the user would find it."""
+        number = self.rows[position]
+        return f"row {number}" if self.from_file else f"row {number} (counting from 0)"
+
+    def find(self, name: Any) -> str | None:
+        """Return the column with this name, in any case or spacing."""
+        if str(name) in self.columns:
+            return str(name)
+        matches = [column for column in self.columns if squash(column) == squash(name)]
+        return matches[0] if len(matches) == 1 else None
+
+    def require(self, name: Any, keyword: str) -> str:
+        """Return the column that a keyword names."""
+        found = self.find(name)
+        if found is None:
+            raise ValueError(f"{keyword}= names {name!r}, which isn't a column. {self.listing}")
+        return found
+
+    def take(self, positions: np.ndarray) -> "Table":
+        """Keep some rows."""
+        columns = {name: column[positions] for name, column in self.columns.items()}
+        return replace(
+            self, columns=columns, rows=self.rows[positions], index=self.index[positions]
+        )
+
+    def values(self, name: str) -> np.ndarray:
+        """Return a column as floats if it holds only numbers, and otherwise with its text too."""
+        column = self.columns[name]
+        if column.dtype != object:
+            return column
+        texts = dict.fromkeys(cell for cell in column if isinstance(cell, str))
+        read = {text: self._read(text, name) for text in texts}
+        items = [read[cell] if isinstance(cell, str) else cell for cell in column]
+        if all(item is None or isinstance(item, float) for item in items):
+            return np.array(items, dtype=float)
+        return np.fromiter(items, dtype=object, count=len(items))
+
+    def numbers(self, name: str) -> np.ndarray:
+        """Return a column that must hold numbers. Empty cells are NaN."""
+        column = self.values(name)
+        if column.dtype == object:
+            self.refuse(
+                name,
+                [not (cell is None or isinstance(cell, float)) for cell in column],
+                "isn't a number. Put one number in the cell, leave it empty, or remove the row",
+            )
+        return column.astype(float, copy=False)
+
+    def refuse(self, name: str, wrong: Any, problem: str) -> None:
+        """Raise for the first of a column's cells that is marked wrong, if there is one."""
+        if np.any(wrong):
+            position = np.argmax(wrong)
+            cell = self.columns[name][position : position + 1]
+            shown = "the empty cell" if missing(cell)[0] else repr(cell.tolist()[0])
+            raise ValueError(f"In {self.row(position)} of {name!r}, {shown} {problem}.")
+
+    def check_percentages(self, *names: str) -> None:
+        """Refuse columns in one unit where only some of the numbers have a percent sign."""
+        if any(_has_percent(self.columns[name]).any() for name in names):
+            for name in names:
+                self.refuse(
+                    name,
+                    ~_has_percent(self.columns[name]) & (np.abs(self.numbers(name)) > 0),
+                    "has no percent sign, though other results do, so its unit is unclear. Put "
+                    "the sign on all of them or on none",
+                )
+
+    def _read(self, text: str, name: str) -> float | str:
+        found = cells.readings(text)
+        if len(set(found.values())) < 2:
+            return next(iter(found.values()), text)
+        mark = self._marks.get("," if "," in text else ".")
+        if mark is None:
+            low, high = sorted(found.values(), key=abs)
+            self.refuse(
+                name,
+                self.columns[name] == text,
+                f"could mean {low:g} or {high:g}. Save the table without thousands separators, "
+                "and with one more decimal place",
+            )
+        return found[str(mark)]
+
+    @cached_property
+    def _marks(self) -> dict[str, str]:
+        written = (column for column in self.columns.values() if column.dtype == object)
+        texts = {cell for column in written for cell in column if isinstance(cell, str)}
+        return cells.settled_marks(texts, self.usual_mark)
+
+
+def missing(column: np.ndarray) -> np.ndarray:
+    """Mark a column's empty cells."""
+    if column.dtype == object:
+        return np.array([cell is None for cell in column], dtype=bool)
+    return column != column
+
+
+def listed(names: Iterable[Any], most: int = 20) -> str:
+    """Quote names for a message, cutting a long list short."""
+    names = list(names)
+    return ", ".join(map(repr, names[:most])) + (", ..." if len(names) > most else "")
+
+
+def _has_percent(column: np.ndarray) -> np.ndarray:
+    if column.dtype != object:
+        return np.zeros(len(column), dtype=bool)
+    return np.array([isinstance(cell, str) and cell.endswith("%") for cell in column])
