@@ -1,24 +1,34 @@
 """Tables of results, in memory or in files, in the shapes and dialects people bring."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from os import PathLike
 from typing import Any
 
+import numpy as np
+
 from onese.curve import Curve
+from onese.sources import boosting, cv_results
 from onese.sources.assemble import assemble
 from onese.sources.how import How
-from onese.sources.tables import candidates, files, folds, headings, memory, summaries
+from onese.sources.tables import candidates, files, folds, headings, limits, memory, summaries
 from onese.sources.tables.direction import direction
 from onese.sources.tables.layout import lay_out
 from onese.sources.tables.table import Table
+
+_LIBRARIES = (cv_results, boosting)
+_LIBRARY_RESULT = re.compile(r"(split\d+|mean|std)_test_.+(?<!_time)|.+-(mean|std|stdv)")
 
 
 def read(source: Any, how: How) -> Curve:
     """Read a DataFrame, a dict of columns, a list of records or a file."""
     if isinstance(source, str | PathLike):
         return _interpret(files.read(source, partial(_is_column, how)), how)
+    for library in _LIBRARIES:  # their own dicts hold masks and models, which aren't cells
+        if isinstance(source, Mapping) and library.recognises(source):
+            return library.read(source, how)
     return _interpret(memory.read(source), how)
 
 
@@ -34,12 +44,18 @@ def _is_column(how: How, name: str) -> bool:
 
 
 def _interpret(table: Table, how: How) -> Curve:
+    for library in _LIBRARIES:
+        if library.recognises(table.columns):
+            limits.check(len(table), "candidates")
+            return library.read({name: _converted(table, name) for name in table.columns}, how)
+    how.refuse("sample_weight", "n_jobs", because="a table has no estimator to fit")
     layout = summaries.find_spreads(lay_out(table, how))
     if layout.roles[layout.results[0]] == "fold values":
         layout, params, stored = folds.read_wide(layout, how)
     elif layout.named("fold"):
         layout, params, stored = folds.read_long(layout, how)
     else:
+        limits.check(len(layout.table), "candidates")
         params, stored = candidates.parameters(layout, how), summaries.read(layout, how)
 
     results = stored["values" if "values" in stored else "mean"]
@@ -49,13 +65,19 @@ def _interpret(table: Table, how: How) -> Curve:
     return assemble(
         _with_column_names(how, table),
         params,
-        axis=candidates.axes(params, how),
         metric=label,
         greater_is_better=greater_is_better,
         index=layout.table.index,
         **candidates.sizes(layout, how, params),
         **stored,
     )
+
+
+def _converted(table: Table, name: str) -> np.ndarray:
+    if _LIBRARY_RESULT.fullmatch(name):
+        table.check_percentages(name)
+        return table.numbers(name)
+    return candidates.with_whole_numbers(table.values(name))
 
 
 def _with_column_names(how: How, table: Table) -> How:

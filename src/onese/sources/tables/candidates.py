@@ -8,7 +8,7 @@ import numpy as np
 from onese.curve import order
 from onese.curve.names import bare, meaning
 from onese.sources.how import How
-from onese.sources.tables import cells, headings, limits
+from onese.sources.tables import cells, headings
 from onese.sources.tables.layout import Layout
 from onese.sources.tables.table import Table, listed, missing
 
@@ -79,7 +79,6 @@ def _read(table: Table, name: str, how: How, *, sole: bool) -> np.ndarray:
     empty = missing(column)
     if is_axis and bare(name) not in _LIMITS:
         table.refuse(name, empty, "gives no value. Fill it in, with None for no limit")
-    numbers = column[~empty]
     if column.dtype == object:
         unlimited = np.array([str(cell).lower() in cells.NO_LIMIT for cell in column])
         is_number = np.array([isinstance(cell, float) for cell in column])
@@ -90,14 +89,23 @@ def _read(table: Table, name: str, how: How, *, sole: bool) -> np.ndarray:
                 "isn't a number. Correct or remove the row, or list every value with simpler=",
             )
         empty |= unlimited & is_number.any()
-        numbers = column[is_number].astype(float)
-    # Files, and columns with gaps, hold whole numbers as floats.
-    is_count = known.scale == "count" or known.scale is None or table.from_file
-    whole = is_count and bool(((numbers == numbers.round()) & (abs(numbers) < 2**53)).all())
-    if column.dtype != object and not empty.any():
-        return column.astype(int) if whole and order.varies(column) else column
-    items = [int(c) if whole and isinstance(c, float) and c == c else c for c in column.tolist()]
-    return np.where(empty, None, order.as_column(items).astype(object))
+    if empty.any():
+        column = np.where(empty, None, column)
+    may_be_count = table.from_file or known.scale in (None, "count")
+    return with_whole_numbers(column) if may_be_count else column
+
+
+def with_whole_numbers(column: np.ndarray) -> np.ndarray:
+    """Restore the counts that a file or an empty cell made floats. A lone 1.0 may be a share."""
+    if column.dtype.kind == "f":
+        whole = (column == column.round()) & (np.abs(column) < 2**53)
+        return column.astype(int) if whole.all() and (column != 1).any() else column
+    if column.dtype != object:
+        return column
+    is_number = np.array([isinstance(cell, float) for cell in column])
+    restored = column.copy()
+    restored[is_number] = with_whole_numbers(column[is_number].astype(float))
+    return restored
 
 
 def _without_restatements(params: dict[str, np.ndarray], axis: str) -> dict[str, np.ndarray]:
@@ -156,25 +164,9 @@ def _duplicate(
     )
 
 
-def axes(params: Mapping[str, np.ndarray], how: How) -> dict[str, np.ndarray]:
-    """Return depths with boosting's -1 as "no limit", which sorting would put at the wrong end."""
-    depths = {}
-    for name, column in params.items():
-        if headings.key(bare(name)) == "maxdepth" and not isinstance(how.simpler, tuple):
-            if how.simpler is None and (column == 0).any():
-                raise ValueError(
-                    f"{name} = 0 means no limit in XGBoost and LightGBM, but no split elsewhere. "
-                    "Write None for no limit, or pass simpler='smaller' for no split."
-                )
-            if (column == -1).any():
-                depths[name] = np.where(column == -1, None, column)
-    return depths
-
-
 def sizes(layout: Layout, how: How, params: Mapping[str, np.ndarray]) -> dict[str, Any]:
     """Return the Curve's ``size`` and ``size_name``, if a column besides the axis gives them."""
     table = layout.table
-    limits.check(len(table), "candidates")
     if callable(how.size):
         raise ValueError("A table has no models to measure. Pass size= with a column's name.")
     own = [name for name in table.columns if layout.dialect.roles.get(headings.key(name)) == "size"]

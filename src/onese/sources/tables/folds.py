@@ -18,6 +18,7 @@ Read = tuple[Layout, dict[str, np.ndarray], dict[str, Any]]
 def read_wide(layout: Layout, how: How) -> Read:
     """Return the candidates' rows, their parameters, and the arguments of ``Curve.from_folds``."""
     table = layout.table
+    limits.check(len(table), "candidates")
     places = {name: (headings.fold_in(name) or ("", 0, 0))[1:] for name in layout.results}
     names = sorted(places, key=places.__getitem__)
     if len(set(places.values())) < len(names):
@@ -56,6 +57,7 @@ def read_long(layout: Layout, how: How) -> Read:
     params = candidates.parameters(layout, how, split)
     candidate = order.dense_rank(list(params.values()))
     shape = (candidate.max() + 1, split.max() + 1)
+    limits.check(shape[0], "candidates")
     limits.check(shape[0] * shape[1], "cells")
     if np.bincount(candidate).max() < shape[1]:
         raise ValueError(

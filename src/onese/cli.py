@@ -1,0 +1,236 @@
+"""The ``onese`` command. It imports what it needs on use, so that ``--help`` is instant."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import json
+import os
+import re
+import shlex
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import onese
+
+if TYPE_CHECKING:
+    from onese.rules import Rule
+
+_RULES = {"one-se": "OneSE", "paired": "PairedSE", "correlated": "CorrelatedSE"}
+_HOW = ("param", "simpler", "metric", "se", "sd", "size", "n_folds", "se_method")
+_QUOTED = r"""'[^']*'|"[^"]*\""""
+_KEYWORD = re.compile(
+    rf"(?<![\w'-])({'|'.join(_HOW)}|greater_is_better|against|width)="
+    rf"({_QUOTED}|\{{[^}}]*\}}|\[[^]]*\]|-?\d+(?:\.\d+)?|(?:True|False)(?: or (?:True|False))?)?"
+)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"onese: {' '.join(message.split())}\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command. A user's error ends it with one line and exit status 2."""
+    parser = _parser()
+    options = parser.parse_intermixed_args(arguments)
+    try:
+        report = _run(options)
+    except OSError as error:
+        parser.error(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except ValueError as error:
+        parser.error(_in_flags(str(error)))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a Windows pipe's code page has no λ
+    print(report)
+
+
+def _parser() -> _Parser:
+    parser = _Parser(
+        prog="onese",
+        usage="onese TABLE [TABLE ...] [-o FIGURE] [options]",
+        description="Apply the one-standard-error rule to cross-validation results, and draw it.",
+        epilog="example: onese results.csv --simpler larger --n-folds 10 -o curve.pdf",
+        allow_abbrev=False,
+    )
+    parser.add_argument(
+        "tables",
+        nargs="+",
+        metavar="TABLE",
+        help="a CSV, TSV or xlsx table, a JSON record, or - for standard input; several are "
+        "compared",
+    )
+    parser.add_argument("--version", action="version", version=f"onese {onese.__version__}")
+
+    add = parser.add_argument_group("reading the table").add_argument
+    add("--param", metavar="COLUMN", help="the column on the x axis")
+    add(
+        "--simpler",
+        type=_order,
+        metavar="ORDER",
+        help="smaller, larger, size, several columns (depth=smaller,min_n=larger), or the values "
+        "simplest first (linear,rbf)",
+    )
+    add("--metric", metavar="NAME", help="which metric, or the column of means")
+    add("--se", metavar="COLUMN", help="the column of standard errors")
+    add("--sd", metavar="COLUMN", help="the column of standard deviations")
+    add("--size", metavar="COLUMN", help="the column of model sizes")
+    add(
+        "--greater-is-better",
+        action=argparse.BooleanOptionalAction,
+        help="whether the largest result is the best, where its name doesn't say",
+    )
+    add("--n-folds", type=int, metavar="K", help="folds in one repeat")
+    add("--se-method", choices=("folds", "pooled", "nadeau-bengio"), help="how splits give an SE")
+
+    add = parser.add_argument_group("the rule").add_argument
+    add("--rule", choices=_RULES, help="which standard error (default: one-se, or a record's rule)")
+    add("-k", "--k", type=float, metavar="N", help="allow N standard errors (default: 1)")
+    add(
+        "--tolerance", metavar="AMOUNT", help="allow a difference instead: 0.01, or 5%% of the best"
+    )
+
+    add = parser.add_argument_group("output").add_argument
+    add("-o", "--output", metavar="FIGURE", help="write the figure: .pdf, .svg or .png")
+    add("--against", choices=("param", "size"), help="what the figure's x axis shows")
+    add("--width", type=_width, help="the figure's width: single, double, or inches")
+    add("--format", choices=("text", "json", "latex", "caption"), help="what is printed")
+    return parser
+
+
+def _order(text: str) -> str | list[Any] | dict[str, str]:
+    parts = [part.strip() for part in text.split(",")]
+    if all("=" in part for part in parts):
+        return dict(map(str.strip, part.rsplit("=", 1)) for part in parts)
+    return parts if len(parts) > 1 else text
+
+
+def _width(text: str) -> str | float:
+    return float(text) if re.fullmatch(r"\d*\.?\d+", text) else text
+
+
+def _rule(options: argparse.Namespace) -> Rule | None:
+    if options.tolerance is not None:
+        if options.rule is not None or options.k is not None:
+            raise ValueError("--tolerance replaces the standard error. Leave out --rule and -k.")
+        try:
+            amount = float(options.tolerance.removesuffix("%"))
+            if options.tolerance.endswith("%"):
+                return onese.Tolerance(relative=amount / 100)
+            return onese.Tolerance(absolute=amount)
+        except ValueError:
+            raise ValueError(
+                "--tolerance takes an amount, 0 or more, such as 0.01 or 5%."
+            ) from None
+    if options.rule is None and options.k is None:
+        return None
+    try:
+        return getattr(onese, _RULES[options.rule or "one-se"])(
+            1 if options.k is None else options.k
+        )
+    except ValueError:
+        raise ValueError("-k takes a finite number, 0 or more.") from None
+
+
+def _run(options: argparse.Namespace) -> str:
+    rule, figure = _rule(options), {"against": options.against, "width": options.width}
+    _check_files(options.tables, options.output)
+    if options.output is None and any(value is not None for value in figure.values()):
+        raise ValueError("--against and --width shape the figure. Name its file with -o.")
+    if options.format == "caption" and len(options.tables) > 1:
+        raise ValueError("--format caption describes one table. Pass only one.")
+    how = {name: getattr(options, name) for name in (*_HOW, "greater_is_better")}
+    # One table that allows no choice is still drawn, as long as nothing else was asked of it.
+    may_only_draw = options.output and len(options.tables) == 1 and not (rule or options.format)
+
+    selections = {}
+    for name, path in zip(_names(options.tables), options.tables, strict=True):
+        try:
+            curve = _read_standard_input(how) if path == "-" else onese.as_curve(path, **how)
+            if may_only_draw and curve.rule is None and (curve.se is None or not curve.simpler):
+                _draw(curve, options.output, **figure)
+                return _why_no_choice(curve)
+            selections[name] = onese.select(curve, rule=rule)
+        except ValueError as error:
+            raise ValueError(f"{'standard input' if path == '-' else path}: {error}") from None
+
+    report = _report(selections, options.format)
+    if options.output is not None:
+        curves = {name: selection.to_onese_curve() for name, selection in selections.items()}
+        _draw(curves if len(curves) > 1 else curves[name], options.output, **figure)
+    return report
+
+
+def _check_files(tables: list[str], output: str | None) -> None:
+    if len(set(tables)) < len(tables):
+        raise ValueError("The same table is named twice. Name each once.")
+    if output is None or not (target := Path(output).expanduser()).exists():
+        return
+    for path in tables:
+        source = os.fstat(sys.stdin.fileno()) if path == "-" else Path(path).expanduser().stat()
+        if os.path.samestat(source, target.stat()):
+            raise ValueError(f"-o {output} would overwrite the input. Name another file.")
+
+
+def _names(tables: list[str]) -> list[str]:
+    stems = ["standard input" if path == "-" else Path(path).stem for path in tables]
+    return stems if len(set(stems)) == len(stems) else tables
+
+
+def _read_standard_input(how: dict[str, Any]) -> onese.Curve:
+    from onese.sources import record, tables
+    from onese.sources.how import How
+    from onese.sources.tables.files import read_text
+
+    text = read_text(sys.stdin.buffer)
+    if re.match(r"\s*\{", text):
+        return onese.as_curve(record.parse(text), **how)
+    return tables.parse(text, How(**how))
+
+
+def _draw(source: Any, path: str, **figure: Any) -> None:
+    import matplotlib
+
+    matplotlib.use("agg")  # no window is wanted, whatever the user's settings say
+    draw = onese.compare if isinstance(source, dict) else onese.plot
+    draw(source, **figure).save(path)
+
+
+def _why_no_choice(curve: onese.Curve) -> str:
+    if curve.simpler is None:
+        return "Drawn with no choice: the values have no order. List them with --simpler a,b,c."
+    return "Drawn with no choice: there is no SE. Name its column with --se, or pass --tolerance."
+
+
+def _report(selections: dict[str, onese.Selection], kind: str | None) -> str:
+    from onese.reports.comparison import Comparison
+
+    result: Any = Comparison(selections) if len(selections) > 1 else next(iter(selections.values()))
+    if kind == "json" and len(selections) > 1:
+        return json.dumps({name: json.loads(each.to_json()) for name, each in selections.items()})
+    if kind in ("json", "latex", "caption"):
+        return getattr(result, "caption" if kind == "caption" else f"to_{kind}")().rstrip("\n")
+    lines = repr(result).splitlines()
+    return "\n".join(_in_flags(line) if line.startswith("Note: ") else line for line in lines)
+
+
+def _in_flags(message: str) -> str:
+    """Reword the library's remedies: ``n_folds=10`` becomes ``--n-folds 10``."""
+    message = re.sub(r"\b(rule=)?Tolerance\b(\(\.\.\.\))?", "--tolerance", message)
+    for flag, rule in _RULES.items():
+        message = re.sub(rf"\b{rule}\b", f"--rule {flag}", message)
+    return _KEYWORD.sub(_as_flag, message)
+
+
+def _as_flag(match: re.Match[str]) -> str:
+    flag, value = match[1].replace("_", "-"), match[2] or ""
+    if flag == "greater-is-better":
+        value = value.replace("True", f"--{flag}").replace("False", f"--no-{flag}")
+        return value or f"--{flag}"
+    if value.startswith(("{", "[")):
+        value = re.sub(r"[]['\"{}]", "", value).replace(": ", "=").replace(", ", ",")
+    elif value.startswith(("'", '"')):
+        value = value[1:-1]
+    return f"--{flag} {shlex.quote(value)}" if value else f"--{flag}"
