@@ -1,12 +1,26 @@
 """Weighted centring and scaling of predictors, worked out from sums so that sparse stays sparse."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 CONSTANT = 1e-11  # a variance below this share of the mean square is rounding
+
+
+class Path(NamedTuple):
+    """Linear models on the original scale, one row for each penalty."""
+
+    coefs: np.ndarray
+    intercepts: np.ndarray
+
+
+def shares(weights: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+    """Return weights that sum to one over some rows, by default all, and are zero elsewhere."""
+    if rows is not None:
+        weights = weights * np.bincount(rows, minlength=len(weights))
+    return weights / weights.sum()
 
 
 def typical_row(X: Any, weights: np.ndarray) -> np.ndarray:
@@ -40,7 +54,11 @@ def cross_product(X: Any, weights: np.ndarray) -> np.ndarray:
 
 def fits_in_memory(width: int, X: Any) -> bool:
     """Tell whether a square array of this width is small, or at least no larger than X."""
-    return width <= 1000 or width**2 <= X.size
+    return width**2 <= square_limit(X)
+
+
+def square_limit(X: Any) -> int:
+    return max(X.size, 10**6)
 
 
 @dataclass(frozen=True)
@@ -59,6 +77,11 @@ class Scaling:
         sd = np.sqrt(np.where(varies, variance, 1.0))
         factor = varies / sd if standardize else varies * 1.0
         return cls(mean, factor, sd * factor)
+
+    def undo(self, path: np.ndarray, level: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Rescale coefficients in place; add the intercepts that give ``level`` at the means."""
+        path *= self.factor
+        return path, level - path @ self.mean
 
 
 class Design:
@@ -84,3 +107,35 @@ class Design:
         products = (residuals * self.weights) @ self.X
         products *= self.scaling.factor
         return products
+
+
+class Components:
+    """The principal components of a design with few rows. A ridge fit lies in their span."""
+
+    def __init__(self, design: Design) -> None:
+        self.design = design
+        rows = np.flatnonzero(design.weights)
+        weights = design.weights[rows]
+        kernel = cross_product(design.X.T, design.scaling.factor**2)[np.ix_(rows, rows)]
+        if design.centre:
+            kernel -= weights @ kernel
+            kernel -= (kernel @ weights)[:, None]
+        root = np.sqrt(weights)[:, None]
+        variances, vectors = np.linalg.eigh(root * kernel * root.T)
+        real = variances > 1e-13 * variances[-1]
+        self.variances = variances[real]
+        self.scores = np.zeros((len(design.weights), len(self.variances)))
+        self.scores[rows] = vectors[:, real] * np.sqrt(self.variances) / root
+
+    def to_columns(self, coefs: np.ndarray) -> np.ndarray:
+        """Turn coefficients of the components into coefficients of the scaled columns."""
+        duals = coefs / self.variances @ self.scores.T
+        return self.design.slopes(duals.reshape(-1, len(self.scores))).reshape(
+            *coefs.shape[:-1], -1
+        )
+
+
+def effective_df(eigenvalues: np.ndarray, l2: np.ndarray) -> np.ndarray:
+    """Return the trace of a ridge fit's hat matrix at each penalty."""
+    real = eigenvalues[eigenvalues > 1e-13 * eigenvalues.max(initial=0)]
+    return (real / (real + l2[..., None])).sum(axis=-1)

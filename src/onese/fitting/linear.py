@@ -1,25 +1,30 @@
 """Elastic-net paths for squared error: from cross-products, or from working sets of columns."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.linear_model import ElasticNet
+from sklearn.linear_model import ElasticNet, Ridge
 from sklearn.utils import check_X_y
 
 from onese.fitting import quadratic
 from onese.fitting.design import (
+    Components,
     Design,
+    Path,
     Scaling,
     cross_product,
+    effective_df,
     fits_in_memory,
+    shares,
     shifted,
     typical_row,
 )
+from onese.fitting.screening import screened_path
 
 TOLERANCE = 1e-9  # on the correlation that a column still has with the residual
-BLOCK = 12  # penalties solved on one working set
 SPARE = 200  # columns in a working set beyond those in use
 
 
@@ -83,13 +88,63 @@ class Regression:
         sums[:p, p:] = sums[p:, :p].T
         return sums
 
+    @cached_property
+    def total(self) -> np.ndarray:
+        """The sums over all rows."""
+        return self.sums(np.arange(len(self.y)))
+
+    def test_sums(self, tests: list[np.ndarray]) -> list[Any]:
+        """Return each test set's sums if they add up to the total, which then needs no pass."""
+        n, p = self.X.shape
+        if not (self.tall and len(tests) * p <= max(n, 1000) and _partition(tests, n)):
+            return [None] * len(tests)
+        parts = [self.sums(test) for test in tests]
+        self.total = sum(parts[1:], parts[0])
+        return parts
+
     def problem(self, rows: np.ndarray | None = None) -> "Tall | Wide":
         """Return the problem on some rows, by default all."""
-        rows = np.arange(len(self.y)) if rows is None else rows
         if self.tall:
-            return Tall(self.sums(rows), self.standardize, self.centre)
-        weights = self.weights * np.bincount(rows, minlength=len(self.y))
-        return Wide(Design(self.X, weights / weights.sum(), self.standardize, self.centre), self.y)
+            sums = self.total if rows is None else self.sums(rows)
+            return Tall(sums, self.standardize, self.centre)
+        return Wide(
+            Design(self.X, shares(self.weights, rows), self.standardize, self.centre), self.y
+        )
+
+    def fold(self, train: np.ndarray, test: np.ndarray, test_sums: Any) -> "Tall | Wide":
+        """Return the problem on the training rows, by subtracting the test rows if that is safe."""
+        if self.tall and _partition([train, test], len(self.y)):
+            rest = self.total - (self.sums(test) if test_sums is None else test_sums)
+            # An outlier among the test rows would leave nothing but rounding.
+            if (rest.diagonal() >= 1e-3 * self.total.diagonal()).all():
+                return Tall(rest, self.standardize, self.centre)
+        return self.problem(train)
+
+    def path(self, problem: "Tall | Wide", lambdas: np.ndarray, l1_ratio: float) -> Path:
+        """Fit at glmnet's penalties, which apply to y in units of its standard deviation."""
+        l1, l2 = lambdas * l1_ratio, lambdas * (1 - l1_ratio) / (problem.y_sd or 1)
+        coefs, intercepts = problem.scaling.undo(problem.solve(l1, l2), problem.y_mean)
+        return Path(coefs, intercepts + self.y_origin - coefs @ self.origin)
+
+    def ridge_df(self, problem: "Tall | Wide", path: Path, lambdas: np.ndarray) -> Any:
+        """Return the effective degrees of freedom, or ``None`` if no Gram matrix fits in memory."""
+        values = problem.eigenvalues()
+        return None if values is None else effective_df(values, lambdas / (problem.y_sd or 1))
+
+    def squared_error(self, path: Path, sums: np.ndarray) -> np.ndarray | None:
+        """Return the mean squared errors on rows with these sums, unless rounding would show."""
+        level = path.intercepts + path.coefs @ self.origin - self.y_origin
+        residual = np.column_stack([path.coefs, np.full(len(level), -1), level])
+        squares = np.einsum("ij,ij->i", residual @ sums, residual)
+        exact = (squares > 1e-7 * (residual**2 @ sums.diagonal())).all()
+        return squares / sums[-1, -1] if exact else None
+
+
+def _partition(parts: list[np.ndarray], n: int) -> bool:
+    seen = np.zeros(n, dtype=bool)
+    for part in parts:
+        seen[part] = True
+    return sum(map(len, parts)) == n and bool(seen.all())
 
 
 class Tall:
@@ -114,9 +169,13 @@ class Tall:
             self.gram, self.target, l1, l2, start, tolerance, positive
         )
 
+    def eigenvalues(self) -> np.ndarray:
+        """Return the Gram matrix's eigenvalues."""
+        return np.linalg.eigvalsh(self.gram)
+
 
 class Wide:
-    """A problem whose Gram matrix would be too large, solved on a few columns at a time."""
+    """A problem whose Gram matrix would be too large."""
 
     def __init__(self, design: Design, y: np.ndarray) -> None:
         self.design, self.scaling = design, design.scaling
@@ -125,55 +184,49 @@ class Wide:
         self.y_sd = np.sqrt(design.weights @ self.y**2)
         self.target = design.slopes(self.y)
 
+    @cached_property
+    def components(self) -> Components | None:
+        """The principal components, if there are few enough rows."""
+        return Components(self.design) if fits_in_memory(len(self.y), self.design.X) else None
+
     def solve(self, l1: np.ndarray, l2: np.ndarray, positive: bool = False) -> np.ndarray:
         """Return the coefficients of the scaled columns at each pair of descending penalties."""
-        path = np.zeros((len(l1), len(self.target)))
-        tolerance = TOLERANCE * self.y_sd * self.scaling.spread
-        pull = self.target if positive else np.abs(self.target)
-        done = np.count_nonzero(l1 >= (pull - tolerance).max())
-        kept = np.zeros(len(pull), dtype=bool)
-        while done < len(l1):
-            start, block = path[max(done - 1, 0)], slice(done, done + BLOCK)
-            size = min(len(pull), SPARE + 3 * np.count_nonzero(kept) // 2)
-            which = np.sort(np.argpartition(np.where(kept, -np.inf, -pull), size - 1)[:size])
-            coefs, residuals = self._solve_on(
-                which, l1[block], l2[block], start[which], tolerance[which], positive
-            )
-            slopes = self.design.slopes(residuals)
-            pulls = slopes if positive else np.abs(slopes, out=slopes)
-            missed = pulls > l1[block, None] + tolerance
-            missed[:, which] = False
-            good = int(np.append(missed.any(axis=1), True).argmax())
-            path[done : done + good, which] = coefs[:good]
-            done += good
-            pull = pulls[-1]
-            if good:
-                kept = path[done - 1] != 0
-            else:
-                kept[which], pull = True, pulls[0]
-        return path
+        design, tolerance = self.design, TOLERANCE * self.y_sd * self.scaling.spread
+        if not (l1.any() or positive) and self.components:
+            along = (design.weights * self.y) @ self.components.scores
+            return self.components.to_columns(along / (self.components.variances + l2[:, None]))
 
-    def _solve_on(
-        self,
-        which: np.ndarray,
-        l1: np.ndarray,
-        l2: np.ndarray,
-        start: np.ndarray,
-        tolerance: np.ndarray,
-        positive: bool,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        design = self.design
-        columns, means = design.columns(which)
-        if fits_in_memory(len(which), design.X):
-            gram = cross_product(columns, design.weights)
-            gram -= means[:, None] * means
-            target = self.target[which]
-            coefs = quadratic.elastic_net_path(gram, target, l1, l2, start, tolerance, positive)
-        else:
-            model = ElasticNet(fit_intercept=design.centre, positive=positive, warm_start=True)
-            model.set_params(tol=TOLERANCE, max_iter=100_000).coef_ = start
-            coefs = np.empty((len(l1), len(which)))
-            for i, alpha in enumerate(l1 + l2):
-                model.set_params(alpha=alpha, l1_ratio=l1[i] / alpha if alpha else 1.0)
-                coefs[i] = model.fit(columns, self.y, sample_weight=design.weights).coef_
-        return coefs, self.y - coefs @ columns.T + (coefs @ means)[:, None]
+        def solve_on(which: np.ndarray, block: slice, start: np.ndarray) -> tuple[Any, Any]:
+            columns, means = design.columns(which)
+            penalties = l1[block], l2[block]
+            if fits_in_memory(len(which), design.X):
+                gram = cross_product(columns, design.weights)
+                gram -= means[:, None] * means
+                coefs = quadratic.elastic_net_path(
+                    gram, self.target[which], *penalties, start[0], tolerance[which], positive
+                )
+            else:
+                coefs = self._iterate(columns, *penalties, start[0], positive)
+            residuals = self.y - coefs @ columns.T + (coefs @ means)[:, None]
+            return coefs[:, None], residuals[:, None]
+
+        path = screened_path(design, solve_on, self.target[None], l1, tolerance, SPARE, positive)
+        return path[:, 0]
+
+    def eigenvalues(self) -> np.ndarray | None:
+        """Return the Gram matrix's nonzero eigenvalues, if there are few enough rows."""
+        return self.components.variances if self.components else None
+
+    def _iterate(
+        self, columns: Any, l1: np.ndarray, l2: np.ndarray, start: np.ndarray, positive: bool
+    ) -> np.ndarray:
+        options = {"fit_intercept": self.design.centre, "positive": positive, "max_iter": 100_000}
+        coefs = np.empty((len(l1), len(start)))
+        for i, alpha in enumerate(l1 + l2):
+            if l1[i]:
+                model = ElasticNet(alpha, l1_ratio=l1[i] / alpha, tol=TOLERANCE, **options)
+                model.set_params(warm_start=True).coef_ = start.copy()
+            else:
+                model = Ridge(alpha, tol=TOLERANCE, **options)
+            start = coefs[i] = model.fit(columns, self.y, sample_weight=self.design.weights).coef_
+        return coefs

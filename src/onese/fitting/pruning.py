@@ -19,6 +19,7 @@ class Pruning:
     """
 
     def __init__(self, tree: Any) -> None:
+        self.tree = tree
         self.is_split = tree.children_left >= 0
         splits = np.flatnonzero(self.is_split)
         self.parent = np.full(tree.node_count, -1)
@@ -26,11 +27,35 @@ class Pruning:
         collapse = _weakest_links(tree, self.parent.tolist(), self.is_split)
         # ccp_alpha=0 prunes nothing, not even a split that gains nothing.
         self.collapse = np.where(self.is_split, np.maximum(collapse, np.finfo(float).tiny), 0.0)
+        self.knots = np.sort(self.collapse[splits])
 
     def leaves(self, alphas: ArrayLike) -> np.ndarray:
         """Count the leaves at each alpha."""
-        knots = np.sort(self.collapse[self.is_split])
-        return 1 + len(knots) - np.searchsorted(knots, np.maximum(alphas, 0.0), side="right")
+        gone = np.searchsorted(self.knots, np.maximum(alphas, 0.0), side="right")
+        return 1 + len(self.knots) - gone
+
+    def between_knots(self) -> np.ndarray:
+        """Return an alpha for each tree with a split: 0, then the knots' geometric means."""
+        rounding = 1e-13 * self.tree.impurity[0]
+        low, high = self.knots[:-1], self.knots[1:]
+        apart = high > low * (1 + 1e-9) + rounding
+        means = np.sqrt(np.maximum(low, rounding)[apart]) * np.sqrt(high[apart])
+        return np.r_[0.0, means] if len(self.knots) else means
+
+    def tree_at(self, alpha: float) -> Any:
+        """Return a new ``tree_`` pruned at alpha, built as unpickling would build it."""
+        make, arguments, state = self.tree.__reduce__()
+        kept = (self.collapse[self.parent] > alpha) | (self.parent < 0)
+        nodes, is_leaf = state["nodes"][kept], self.collapse[kept] <= alpha
+        renumbered = np.cumsum(kept) - 1
+        for side in ("left_child", "right_child"):
+            nodes[side] = np.where(is_leaf, -1, renumbered[nodes[side]])
+        nodes["feature"][is_leaf] = nodes["threshold"][is_leaf] = -2
+        depth = int(self.tree.compute_node_depths()[kept].max()) - 1
+        changes = {"nodes": nodes, "values": state["values"][kept], "node_count": len(nodes)}
+        pruned = make(*arguments)
+        pruned.__setstate__(state | changes | {"max_depth": depth})
+        return pruned
 
 
 def _weakest_links(tree: Any, parent: list[int], is_split: np.ndarray) -> np.ndarray:

@@ -135,6 +135,14 @@ def lasso_path(
     return path
 
 
+def ridge_path(gram: np.ndarray, target: np.ndarray, l2: np.ndarray) -> np.ndarray:
+    """Solve for every ridge penalty with one eigendecomposition."""
+    values, vectors = np.linalg.eigh(gram)
+    values[values <= 1e-13 * values[-1]] = np.inf
+    vectors[gram.diagonal() == 0] = 0  # so that a constant column gets exactly zero
+    return (target @ vectors / (values + l2[:, None])) @ vectors.T
+
+
 def elastic_net_path(
     gram: np.ndarray,
     target: np.ndarray,
@@ -145,12 +153,12 @@ def elastic_net_path(
     positive: bool = False,
 ) -> np.ndarray:
     """Solve at each pair of descending penalties, with ``l2 * x @ x / 2`` added."""
-    if l2.any() or positive:
+    if positive or (l1.any() and l2.any()):
         path, unsolved = np.empty((len(l1), len(gram))), np.arange(len(l1))
     else:
-        path = lasso_path(gram, target, l1, start)
-        optimal = excess(target - path @ gram, path, l1[:, None]) <= tolerance
-        unsolved = np.flatnonzero(~optimal.all(axis=1))
+        path = ridge_path(gram, target, l2) if l2.any() else lasso_path(gram, target, l1, start)
+        slopes = target - path @ gram - l2[:, None] * path
+        unsolved = np.flatnonzero(~(excess(slopes, path, l1[:, None]) <= tolerance).all(axis=1))
     for i in unsolved:
         ridged = gram.copy()
         ridged.flat[:: len(gram) + 1] += l2[i]
