@@ -1,6 +1,7 @@
 """Measure every candidate on all rows, sharing whatever work they have in common."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,20 +26,23 @@ def configured(model: Any, params: Mapping[str, Any]) -> Any:
     return clone(model).set_params(**clone(dict(params), safe=False))
 
 
-def measure_all(
-    model: Any,
+def measure_all(model: Any, rows: Rows, data: Data, n_jobs: int | None) -> Measures:
+    """Return the size of ``model`` under each dict of parameters."""
+    # With metadata routing, any step may have asked for the weights.
+    if data.weights is not None and get_config()["enable_metadata_routing"]:
+        return measure_each(partial(configured, model), rows, data, n_jobs)
+    return _measure(wrappers.spare_the_data(clone(model)), rows, data, n_jobs)
+
+
+def measure_each(
+    make: Callable[[Any], Any],
     rows: Rows,
     data: Data,
-    n_jobs: int | None = None,
+    n_jobs: int | None,
     function: Callable[[Any], float] | None = None,
 ) -> Measures:
-    """Return the size of ``model`` under each dict of parameters, or ``function`` of its fit."""
-    model = wrappers.without_overwriting(model)
-    # With metadata routing, any step may have asked for the weights.
-    routed = data.weights is not None and get_config()["enable_metadata_routing"]
-    if function is not None or (routed and wrappers.inside(model)):
-        return _refit_each(model, rows, data, n_jobs, function)
-    return _measure(model, rows, data, n_jobs)
+    """Fit the model that ``make`` gives for each row, and return its size or ``function`` of it."""
+    return _run(_refit, [(make, row, data, function) for row in rows], n_jobs)
 
 
 def _measure(model: Any, rows: Rows, data: Data, n_jobs: int | None) -> Measures:
@@ -49,7 +53,7 @@ def _measure(model: Any, rows: Rows, data: Data, n_jobs: int | None) -> Measures
     along = path_parameter(model)
     if all(is_number(row.get(along, getattr(model, along, None))) for row in rows):
         return _by_group(_along, model, rows, data, n_jobs, lambda name: name == along)
-    return _refit_each(model, rows, data, n_jobs)
+    return measure_each(partial(configured, model), rows, data, n_jobs)
 
 
 def _by_group(
@@ -69,7 +73,7 @@ def _by_group(
     for members in groups.values():
         shared = {k: v for k, v in rows[members[0]].items() if not may_differ(k)}
         own = [{k: v for k, v in rows[i].items() if may_differ(k)} for i in members]
-        configuration = configured(model, shared) if shared else model
+        configuration = wrappers.spare_the_data(configured(model, shared)) if shared else model
         tasks.append((configuration, own, data, n_jobs if len(groups) == 1 else None))
     if len(tasks) == 1:
         return work(*tasks[0])
@@ -103,23 +107,17 @@ def _through(wrapper: Any, rows: Rows, data: Data, n_jobs: int | None) -> Measur
 def _along(model: Any, rows: Rows, data: Data, n_jobs: int | None) -> Measures:
     shortcut, name = find_shortcut(model, data), path_parameter(model)
     if shortcut is None:
-        return _refit_each(model, rows, data, n_jobs)
+        return measure_each(partial(configured, model), rows, data, n_jobs)
     alphas = np.array([row.get(name, getattr(model, name)) for row in rows], dtype=float)
     return [item._replace(features=data.names) for item in shortcut(model, alphas, data)]
-
-
-def _refit_each(
-    model: Any, rows: Rows, data: Data, n_jobs: int | None, function: Any = None
-) -> Measures:
-    return _run(_refit, [(model, row, data, function) for row in rows], n_jobs)
 
 
 def _run(work: Callable[..., Any], tasks: list[Any], n_jobs: int | None) -> list[Any]:
     return run_all(work, tasks, n_jobs, "Measuring sizes")
 
 
-def _refit(model: Any, params: Mapping[str, Any], data: Data, function: Any) -> Measure | None:
-    model = configured(model, params)
+def _refit(make: Any, params: Mapping[str, Any], data: Data, function: Any) -> Measure | None:
+    model = wrappers.spare_the_data(make(params))
     if function is None and not has_size(wrappers.layers(model)[-1]):
         return None
     try:

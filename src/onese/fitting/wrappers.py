@@ -36,12 +36,16 @@ def rewrap(model: Any, estimator: Any) -> Any:
     held = inside(model)
     if held is None:
         return estimator
-    outer, inner = copy.copy(model), rewrap(held[1], estimator)
-    if isinstance(model, Pipeline):
-        outer.steps = [*model.steps[:-1], (held[0], inner)]
+    shell = clone(_holding(copy.copy(model), None))  # not every estimator can be cloned
+    return _holding(shell, rewrap(held[1], estimator))
+
+
+def _holding(wrapper: Any, estimator: Any) -> Any:
+    if isinstance(wrapper, Pipeline):
+        wrapper.steps = [*wrapper.steps[:-1], (wrapper.steps[-1][0], estimator)]
     else:
-        outer.regressor = inner
-    return clone(outer)
+        wrapper.regressor = estimator
+    return wrapper
 
 
 def fit_outer(wrapper: Any, X: Any, y: Any) -> tuple[Any, Any, Any]:
@@ -65,12 +69,11 @@ def names_out(front: Any) -> Any:
         return None
 
 
-def without_overwriting(model: Any) -> Any:
-    """Return an unfitted copy that leaves the caller's X as it is."""
-    model = clone(model)
+def spare_the_data(model: Any) -> Any:
+    """Switch off, in place, every option by which a fit may overwrite the caller's X."""
     unsafe = [
         name
         for name, value in model.get_params().items()
         if value is False and name.rpartition("__")[2] in ("copy", "copy_X")
     ]
-    return model.set_params(**dict.fromkeys(unsafe, True))
+    return model.set_params(**dict.fromkeys(unsafe, True)) if unsafe else model

@@ -24,8 +24,8 @@ def assemble(
 
     ``params`` has a column per parameter. ``known`` holds what the estimator says of them; a
     parameter not in it is judged by its name. ``axis`` has the values to order and draw, where
-    they differ from those to refit with. ``tried`` has the whole search's columns, where
-    ``params`` holds only some of its candidates. ``stored`` are the arguments of
+    they differ from those to refit with. ``tried`` has the columns to choose the axis from,
+    where those aren't ``params``. ``stored`` are the arguments of
     ``Curve.from_folds`` if they include ``values``, and otherwise those of ``Curve``.
     """
     columns = {name: order.as_column(column) for name, column in params.items()}
@@ -33,7 +33,10 @@ def assemble(
     simpler = how.simpler
     if isinstance(simpler, Mapping):
         simpler = {_full_name(name, columns, "simpler"): way for name, way in simpler.items()}
-    param = _choose_param(how.param, simpler, tried or columns, meanings)
+    if how.param is None:
+        param = _choose_param(simpler, tried or columns, meanings)
+    else:
+        param = _full_name(how.param, columns, "param")
     shown = axes_of(columns) | {name: order.as_column(v) for name, v in (axis or {}).items()}
     x = shown.get(param, columns[param])
     if simpler is None:
@@ -64,13 +67,10 @@ def _full_name(name: Any, columns: Mapping[str, Any], keyword: str) -> str:
 
 
 def _choose_param(
-    given: Any,
     simpler: order.Simpler,
     columns: Mapping[str, np.ndarray],
     meanings: Mapping[str, Meaning],
 ) -> str:
-    if given is not None:
-        return _full_name(given, columns, "param")
     if isinstance(simpler, Mapping):
         return next(iter(simpler))
     if not columns:

@@ -10,6 +10,7 @@ from onese.curve import Curve, Note, checks, order
 from onese.sources import scorers
 from onese.sources.assemble import assemble
 from onese.sources.how import How
+from onese.sources.metrics import known_metric
 from onese.sources.parameters import columns_of, describe_parameters
 from onese.sources.saved_params import candidates_of
 
@@ -44,6 +45,8 @@ def read(columns: Columns, how: How) -> Curve:
         scoring = scorers.orient(scoring, stored, how)
         stored[_looks_failed(columns, stored, scoring)] = np.nan
         found = from_splits(columns, key, stored, scoring)
+        if found["weights"] is None:
+            _check_against_mean(columns, key, stored)
         found["notes"] = scorers.unknown_splitter_notes(stored.shape[1], how)
     if how.size is not None:
         checks.one_of(how.size, "size", tuple(columns))
@@ -174,12 +177,29 @@ def _fold_weights(columns: Columns, key: str, stored: np.ndarray) -> np.ndarray 
     return weights if exact else None
 
 
+def _check_against_mean(columns: Columns, key: str, stored: np.ndarray) -> None:
+    """Refuse a table that has lost its last splits, allowing for a rounded file."""
+    if f"mean_test_{key}" not in columns:
+        return
+    mean = _floats(columns, f"mean_test_{key}", len(stored))
+    both = np.c_[stored, mean]
+    rounded = (10.0**-d for d in range(9) if np.array_equal(both.round(d), both, equal_nan=True))
+    with np.errstate(invalid="ignore"):
+        excess = np.abs(stored.mean(axis=1) - mean) - 0.005 * np.abs(both).max(axis=1)
+    if (excess > next(rounded, 0)).any():
+        raise ValueError(
+            f"mean_test_{key} is not the mean of the {stored.shape[1]} split columns. Keep every "
+            "split, or none of them."
+        )
+
+
 def _looks_failed(columns: Columns, stored: np.ndarray, scoring: scorers.Scoring) -> np.ndarray:
     """Find the marks of a numeric ``error_score``, whose value a table doesn't keep."""
     failed = np.zeros(len(stored), dtype=bool)
     if "mean_score_time" in columns:  # a failed fit is never scored; a coarse clock can read 0 too
         constant = (stored == stored[:, :1]).all(axis=1) & (stored[:, 0] != 1)
         failed |= constant & (_floats(columns, "mean_score_time") == 0)
-    if scoring.sign < 0:  # a negated loss of zero is -0.0
-        failed |= (~np.signbit(stored) & (stored == 0)).any(axis=1) & np.signbit(stored).any()
+    negated = (stored < 0).any() and not (stored > 0).any()
+    if negated and (scoring.sign < 0 or known_metric(scoring.label) in (None, ("Score", True))):
+        failed |= (~np.signbit(stored) & (stored == 0)).any(axis=1)  # a real zero would be -0.0
     return failed

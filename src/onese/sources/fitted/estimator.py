@@ -11,7 +11,7 @@ from sklearn.preprocessing import FunctionTransformer, Normalizer, PolynomialFea
 from onese.curve import UNSET, Curve, Note, order
 from onese.fitting import wrappers
 from onese.fitting.measures import gather
-from onese.fitting.sizes import configured, measure_all
+from onese.fitting.sizes import measure_all, measure_each
 from onese.sources.assemble import assemble
 from onese.sources.fitted import families, inputs
 from onese.sources.fitted.reading import Reading, Request, merged
@@ -31,7 +31,7 @@ def read(whole: Any, X: Any, y: Any, how: How, *, sizes: bool = True) -> Curve:
     if hasattr(source, "to_onese_curve"):
         return _ready(source.to_onese_curve(), outer, request)
     reader = families.reader_for(source)
-    inputs.check(request, source)
+    inputs.check(request)
     reading = reader(source, request)
     if isinstance(reading, Curve):  # results alone, with no estimator behind them
         return _in_wrappers(reading, outer)
@@ -42,12 +42,12 @@ def read(whole: Any, X: Any, y: Any, how: How, *, sizes: bool = True) -> Curve:
             "simpler='size' needs one kind of size for every candidate, and these models have "
             "none built in. Pass size=, a function of the fitted model."
         )
-    make = None if reading.model is None else partial(_make, reading.model, reading.convert)
-    return _in_wrappers(assemble(how, **stored, rule=rule, make_model=make), outer)
+    return _in_wrappers(assemble(how, **stored, rule=rule, make_model=reading.make), outer)
 
 
-def _make(model: Any, convert: Any, params: dict[str, Any]) -> Any:
-    return configured(model, convert(params))
+def _wrapped(whole: Any, make: Any) -> Any:
+    """Return a picklable function that makes a candidate inside the source's wrappers."""
+    return partial(_make_wrapped, wrappers.rewrap(whole, None), make)
 
 
 def _make_wrapped(shell: Any, make: Any, params: dict[str, Any]) -> Any:
@@ -57,22 +57,27 @@ def _make_wrapped(shell: Any, make: Any, params: dict[str, Any]) -> Any:
 def _measured(reading: Reading, request: Request) -> dict[str, Any]:
     """Return the sizes that the data gives and the source didn't keep."""
     stored, how = reading.stored, request.how
-    inputs.check_size_keywords(request, can_fit=reading.model is not None)
+    inputs.check_size_keywords(request, can_fit=reading.make is not None)
     kept = stored.get("size")
     complete = kept is not None and not np.isnan(kept).any() and how.size is None
-    if request.X is None or reading.model is None or complete:
+    if request.X is None or reading.make is None or complete:
         return {}
     results = stored["values"] if "values" in stored else stored["mean"][:, None]
     usable = np.flatnonzero(np.isfinite(results).all(axis=1)).tolist()
     columns = {name: order.as_column(column).tolist() for name, column in stored["params"].items()}
-    prefix, rows = wrappers.prefix(request.whole), []
-    for row in usable:
-        params = {name: column[row] for name, column in columns.items() if column[row] is not UNSET}
-        rows.append({prefix + name: value for name, value in reading.convert(params).items()})
+    rows = [{k: v[row] for k, v in columns.items() if v[row] is not UNSET} for row in usable]
     if not rows:
         return {}
-    model = wrappers.rewrap(request.whole, reading.model)
-    found = measure_all(model, rows, inputs.data(request, model), how.n_jobs, how.size)
+    if reading.model is None or how.size is not None:
+        make = _wrapped(request.whole, reading.make)
+        found = measure_each(make, rows, inputs.data(request), how.n_jobs, how.size)
+    else:
+        prefix, model = (
+            wrappers.prefix(request.whole),
+            wrappers.rewrap(request.whole, reading.model),
+        )
+        rows = [{prefix + name: value for name, value in row.items()} for row in rows]
+        found = measure_all(model, rows, inputs.data(request), how.n_jobs)
     by_row = dict(zip(usable, found, strict=True))
     return gather([by_row.get(row) for row in range(len(results))])
 
@@ -87,19 +92,13 @@ def _ready(curve: Any, outer: list[Any], request: Request) -> Curve:
         return revise(curve, how)
     inputs.check_size_keywords(request, can_fit=curve.make_model is not None)
     assert curve.make_model is not None
-    # A one-step Pipeline lets each candidate's whole model be given as a parameter.
+    inputs.check(request)
     usable = np.flatnonzero(~curve.failed)
-    rows = [{"model": curve.make_model(curve.params_at(row))} for row in usable]
-    holder = Pipeline([("model", rows[0]["model"])])
-    data = inputs.data(request, holder)
-    found = measure_all(holder, rows, data, how.n_jobs, partial(_of_step, how.size))
+    rows = [curve.params_at(row) for row in usable]
+    found = measure_each(curve.make_model, rows, inputs.data(request), how.n_jobs, how.size)
     size = np.full(len(curve), np.nan)
     size[usable] = gather(found)["size"]
     return revise(curve.replace(size=size, size_name="Size"), replace(how, size=None))
-
-
-def _of_step(function: Any, holder: Pipeline) -> Any:
-    return function(holder[-1])
 
 
 def _in_wrappers(curve: Curve, outer: list[Any]) -> Curve:
@@ -108,8 +107,7 @@ def _in_wrappers(curve: Curve, outer: list[Any]) -> Curve:
         return curve
     changes: dict[str, Any] = {}
     if curve.make_model is not None:
-        shell = wrappers.rewrap(outer[0], None)
-        changes["make_model"] = partial(_make_wrapped, shell, curve.make_model)
+        changes["make_model"] = _wrapped(outer[0], curve.make_model)
     pipelines = [layer for layer in outer if isinstance(layer, Pipeline)]
     if len(pipelines) < len(outer) and curve.metric is not None:
         changes["metric"] = f"{curve.metric} (transformed y)"

@@ -40,6 +40,10 @@ _READERS: list[tuple[str | None, str, Reader]] = [
 ]
 
 _NEAREST = {
+    "glum": "GeneralizedLinearRegressorCV",
+    "skglm": "GeneralizedLinearEstimatorCV",
+    "glmnet": "it after cross_validation_path (glmstar), or with n_splits of 3 or more "
+    "(python-glmnet)",
     "OrthogonalMatchingPursuitCV OrthogonalMatchingPursuit": "GridSearchCV("
     "OrthogonalMatchingPursuit(), {'n_nonzero_coefs': ...})",
     "SequentialFeatureSelector RFE": "RFECV",
@@ -54,10 +58,6 @@ _NEAREST = {
     "xgboost": "the result of xgboost.cv",
     "lightgbm": "the result of lightgbm.cv",
     "catboost": "the result of catboost.cv",
-    "glum": "GeneralizedLinearRegressorCV",
-    "skglm": "GeneralizedLinearEstimatorCV",
-    "glmnet": "it after cross_validation_path (glmstar), or with n_splits of 3 or more "
-    "(python-glmnet)",
     "ndarray Series": "a tuple (x, mean, se)",
 }
 

@@ -1,5 +1,6 @@
 """python-glmnet and glmstar, which both import as ``glmnet`` and both store a ready SE."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ def read_python_glmnet(source: Any, request: Request) -> Reading:
         {"n_folds": source.n_splits, "se_method": "folds"},
         _path(np.moveaxis(source.coef_path_, -1, 0), source.alpha, None),
     )
-    return Reading(stored, clone(source), _for_python_glmnet)
+    return Reading(stored, make=partial(_make_python_glmnet, clone(source)))
 
 
 def read_glmstar(source: Any, request: Request) -> Reading:
@@ -50,7 +51,7 @@ def read_glmstar(source: Any, request: Request) -> Reading:
         {"metric": known.label if known else name, "greater_is_better": greater_is_better},
         _path(coefs[: len(mean)], source.alpha, getattr(source, "feature_names_in_", None)),
     )
-    return Reading(stored, clone(source), _for_glmstar)
+    return Reading(stored, make=partial(_make_glmstar, clone(source)))
 
 
 def _path(coefs: np.ndarray, l1_ratio: float, names: Any) -> dict[str, Any]:
@@ -59,10 +60,10 @@ def _path(coefs: np.ndarray, l1_ratio: float, names: Any) -> dict[str, Any]:
     return path if l1_ratio else {name: path[name] for name in ("coefs", "feature_names")}
 
 
-def _for_python_glmnet(params: Params) -> Params:
+def _make_python_glmnet(model: Any, params: Params) -> Any:
     # It predicts only at the winner of a path of two or more values, so both are this one.
-    return {"lambda_path": params["lambda"] * np.array([1 + 1e-12, 1])}
+    return clone(model).set_params(lambda_path=params["lambda"] * np.array([1 + 1e-12, 1]))
 
 
-def _for_glmstar(params: Params) -> Params:
-    return {"lambda_values": np.array([params["lambda"]])}
+def _make_glmstar(model: Any, params: Params) -> Any:
+    return clone(model).set_params(lambda_values=np.array([params["lambda"]]))

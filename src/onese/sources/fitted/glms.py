@@ -1,5 +1,6 @@
 """The CV estimators of glum and skglm."""
 
+from copy import deepcopy
 from functools import partial
 from typing import Any
 
@@ -60,9 +61,10 @@ def read_skglm(source: Any, request: Request) -> Reading:
         reading.scores(np.reshape(source.scores_path_, (-1, source.cv)), scoring, request.how),
         reading.folds(cv, source.cv, request, classifier=classifier, redrawn=True),
     )
-    model = type(source.best_estimator_)(source.datafit, source.penalty, source.solver)
-    return Reading(stored, model, partial(_with_penalty, source.penalty))
+    parts = deepcopy((source.datafit, source.penalty, source.solver))
+    return Reading(stored, make=partial(_make_skglm, type(source.best_estimator_), parts))
 
 
-def _with_penalty(penalty: Any, params: Params) -> Params:
-    return {"penalty": type(penalty)(**vars(penalty) | dict(params))}
+def _make_skglm(kind: type, parts: tuple[Any, Any, Any], params: Params) -> Any:
+    datafit, penalty, solver = deepcopy(parts)  # scikit-learn's clone fails on these estimators
+    return kind(datafit, type(penalty)(**vars(penalty) | dict(params)), solver)

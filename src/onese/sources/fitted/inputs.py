@@ -11,12 +11,13 @@ from onese.fitting.measures import Data
 from onese.sources.fitted.reading import Request
 
 
-def check(request: Request, source: Any) -> None:
+def check(request: Request) -> None:
     """Refuse data that can't be what the source was fitted on."""
     X, y = request.X, request.y
     if X is None:
         return
-    _check_y_given(getattr(source, "estimator", source), y)
+    if y is None and _needs_y(request.whole):
+        raise ValueError("X was given without y, which this model needs. Pass both, or neither.")
     if y is not None and count_rows(y) != count_rows(X):
         raise ValueError(
             f"X has {count_rows(X)} rows and y has {count_rows(y)}. Pass the data that the source "
@@ -41,10 +42,9 @@ def check_size_keywords(request: Request, *, can_fit: bool) -> None:
         how.refuse("size", "sample_weight", "n_jobs", because="nothing is fitted without X and y")
 
 
-def data(request: Request, model: Any) -> Data:
+def data(request: Request) -> Data:
     """Return what to fit a model on."""
     X, weights = request.X, request.how.sample_weight
-    _check_y_given(model, request.y)
     if weights is not None:
         weights = np.array(weights, dtype=float)
         if weights.shape != (count_rows(X),) or not (np.isfinite(weights) & (weights >= 0)).all():
@@ -56,6 +56,9 @@ def data(request: Request, model: Any) -> Data:
     return Data(X, request.y, weights, None if names is None else list(names))
 
 
-def _check_y_given(model: Any, y: Any) -> None:
-    if y is None and isinstance(wrappers.layers(model)[-1], RegressorMixin | ClassifierMixin):
-        raise ValueError("X was given without y, which this model needs. Pass both, or neither.")
+def _needs_y(model: Any) -> bool:
+    model = wrappers.layers(model)[-1]
+    held = getattr(model, "best_estimator_", getattr(model, "estimator", None))
+    if held is not None and _needs_y(held):
+        return True
+    return isinstance(model, RegressorMixin | ClassifierMixin) or hasattr(model, "coef_")

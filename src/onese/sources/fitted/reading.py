@@ -3,7 +3,8 @@
 import inspect
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -13,6 +14,7 @@ from sklearn.base import clone
 from onese.curve.names import NONZERO
 from onese.fitting.folds import Folds, UnknownDesign, describe_folds
 from onese.fitting.measures import count_nonzero
+from onese.fitting.sizes import configured
 from onese.sources import scorers
 from onese.sources.how import How
 from onese.sources.parameters import PENALTY
@@ -32,14 +34,18 @@ class Request:
 
 @dataclass
 class Reading:
-    """The arguments of ``assemble``, and an unfitted ``model`` that takes the parameters.
+    """The arguments of ``assemble``, and how to make a candidate's unfitted estimator.
 
-    ``convert`` turns a candidate's parameters into the model's, where they differ.
+    That is ``model`` with the candidate's parameters set, or else ``make(parameters)``.
     """
 
     stored: dict[str, Any]
     model: Any = None
-    convert: Callable[[Params], Params] = field(default=dict)
+    make: Callable[[Params], Any] | None = None
+
+    def __post_init__(self) -> None:
+        if self.model is not None:
+            self.make = partial(configured, self.model)
 
 
 def merged(*parts: Mapping[str, Any]) -> dict[str, Any]:
@@ -80,9 +86,10 @@ def penalty_grid(name: str, penalties: Any, ratios: Any = None) -> dict[str, Any
     penalties = np.atleast_1d(np.asarray(penalties, dtype=float))
     shape = (1 if ratios is None else len(ratios), penalties.shape[-1])
     params = {name: np.broadcast_to(penalties, shape).ravel()}
+    grid = {"known": {} if name == "C" else {name: PENALTY}, "tried": dict(params)}
     if ratios is not None:
         params["l1_ratio"] = np.repeat(ratios, shape[1])
-    return {"params": params, "known": {} if name == "C" else {name: PENALTY}}
+    return grid | {"params": params}
 
 
 def stored_path(coefs: np.ndarray, names: Any = None) -> dict[str, Any]:

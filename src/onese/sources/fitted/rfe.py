@@ -1,8 +1,9 @@
 """``RFECV``."""
 
+from functools import partial
 from typing import Any
 
-from sklearn.base import is_classifier
+from sklearn.base import clone, is_classifier
 
 from onese.curve.names import FEATURES
 from onese.sources import cv_results, scorers
@@ -25,8 +26,8 @@ def read(source: Any, request: Request) -> Reading:
             source.cv, scores.shape[1], request, classifier=is_classifier(source.estimator)
         ),
     )
-    return Reading(stored, reading.without_cv(source), _for_rfe)
+    return Reading(stored, make=partial(_make, reading.without_cv(source)))
 
 
-def _for_rfe(params: Params) -> Params:
-    return {"n_features_to_select": params["n_features"]}
+def _make(model: Any, params: Params) -> Any:
+    return clone(model).set_params(n_features_to_select=params["n_features"])

@@ -43,8 +43,8 @@ def _data(source: Any, request: Request) -> Data:
             f"This {type(source).__name__} kept no errors. Pass the data it was fitted on (X and "
             "y), or fit it with store_cv_results=True, cv=None and scoring=None."
         )
-    data = inputs.data(request, source)
-    whole = wrappers.without_overwriting(wrappers.rewrap(request.whole, reading.without_cv(source)))
+    data = inputs.data(request)
+    whole = wrappers.spare_the_data(wrappers.rewrap(request.whole, reading.without_cv(source)))
     for wrapper in wrappers.layers(whole)[:-1]:
         X, y, _ = wrappers.fit_outer(wrapper, data.X, data.y)
         data = data._replace(X=X, y=y)

@@ -1,0 +1,221 @@
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+from sklearn import linear_model as lm
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+from sklearn.decomposition import PCA
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.feature_selection import SelectKBest, f_regression
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+import onese
+
+TIGHT = {"tol": 1e-12, "max_iter": 100_000}
+ALPHAS = [8.0, 0.3, 200.0, 2.0, 40.0]
+
+
+def measured(model, grid, X, y, fit_params=(), **how):
+    """Return the curve, and each of its candidates refitted by scikit-learn."""
+    search = GridSearchCV(model, grid, cv=2, refit=False).fit(X, y, **dict(fit_params))
+    curve = onese.as_curve(search, X, y, **how)
+    rows = [search.cv_results_["params"][row] for row in curve.index]
+    return curve, [clone(model).set_params(**row).fit(X, y, **dict(fit_params)) for row in rows]
+
+
+def check_linear(curve, fits, count=True):
+    coefs = np.array([np.squeeze(fit.coef_) for fit in fits])
+    assert curve.coefs == pytest.approx(coefs, abs=1e-5)
+    if count:
+        assert curve.size.tolist() == [np.atleast_2d(row).any(axis=0).sum() for row in coefs]
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix, pd.DataFrame])
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize(
+    "model",
+    [
+        lm.Lasso(**TIGHT),
+        lm.Lasso(fit_intercept=False, **TIGHT),
+        lm.ElasticNet(l1_ratio=0.8, positive=True, **TIGHT),
+    ],
+)
+def test_one_path_equals_refitting(regression, weights, model, weighted, form):
+    X, y = regression
+    extra = {"sample_weight": weights} if weighted else {}
+    check_linear(*measured(model, {"alpha": ALPHAS}, form(X), y, extra, **extra))
+
+
+@pytest.mark.parametrize(
+    "model", [lm.Lasso(**TIGHT), lm.MultiTaskLasso(**TIGHT), lm.LassoLars(), lm.Ridge()]
+)
+def test_several_targets(regression, model):
+    X, y = regression
+    curve, fits = measured(model, {"alpha": ALPHAS}, X, np.c_[y, y[::-1] + X[:, 0]])
+    check_linear(curve, fits, count=not isinstance(model, lm.Ridge))
+
+
+def test_shortcuts_fit_once_or_not_at_all(regression, monkeypatch):
+    lasso = lm.LassoCV().fit(*regression)
+    tree = GridSearchCV(DecisionTreeRegressor(), {"ccp_alpha": ALPHAS}, cv=2).fit(*regression)
+    fits = []
+    for kind in (lm.Lasso, DecisionTreeRegressor):
+        monkeypatch.setattr(
+            kind, "fit", lambda self, *a, fit=kind.fit, **k: fits.append(self) or fit(self, *a, **k)
+        )
+    for source in (lasso, tree):
+        assert onese.as_curve(source).size is None and fits == []
+        assert onese.as_curve(source, *regression).size is not None
+    assert len(fits) == 1
+
+
+def hat_trace(X, weights, penalty, intercept=True):
+    X = np.c_[np.ones(len(X)), X] if intercept else X
+    ridge = penalty * np.eye(X.shape[1])
+    ridge[0, 0] *= not intercept
+    gram = X.T * weights @ X
+    return np.trace(np.linalg.solve(gram + ridge, gram)) - intercept
+
+
+@settings(max_examples=25)
+@given(st.sampled_from([8, 40]), st.booleans(), st.booleans(), st.booleans(), st.integers(0, 99))
+def test_ridge_degrees_are_the_trace_of_the_hat_matrix(p, intercept, weighted, is_sparse, seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(2, 1, (20, p)) * rng.integers(2, size=(20, p)), rng.normal(5, 1, 20)
+    weights = rng.uniform(0.5, 3, 20) if weighted else np.ones(20)
+    model, extra = lm.Ridge(fit_intercept=intercept, tol=1e-12), {"sample_weight": weights}
+    given_X = sparse.csr_matrix(X) if is_sparse else X
+    curve, fits = measured(model, {"alpha": ALPHAS}, given_X, y, extra, **extra)
+    check_linear(curve, fits, count=False)
+    assert curve.size == pytest.approx([hat_trace(X, weights, a, intercept) for a in curve.x])
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_ridge_keeps_columns_of_very_different_scale(regression):
+    X, y = regression[0] * np.geomspace(1e-2, 1e7, 12), regression[1]
+    curve, fits = measured(lm.Ridge(solver="svd"), {"alpha": [1e-6, 1.0]}, X, y)
+    assert curve.size[-1] == pytest.approx(12, abs=1e-3)
+    assert curve.coefs[-1] == pytest.approx(fits[-1].coef_, rel=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_an_elastic_net_without_l1_is_a_ridge(regression):
+    curve, fits = measured(lm.ElasticNet(l1_ratio=0, **TIGHT), {"alpha": [0.1, 2]}, *regression)
+    check_linear(curve, fits, count=False)
+    assert curve.size == pytest.approx([hat_trace(regression[0], 1, 103 * a) for a in curve.x])
+
+
+@pytest.mark.parametrize("data", ["binary", "multiclass"])
+def test_l2_logistic_degrees_are_the_fits_sensitivity_to_the_labels(request, data):
+    X, y = request.getfixturevalue(data)
+    curve, fits = measured(lm.LogisticRegression(), {"C": [1e-9, 0.02, 1e9]}, X[:, :4], y)
+    assert curve.size_name == "Effective degrees of freedom"
+    assert curve.size[[0, 2]] == pytest.approx(
+        [0, np.linalg.matrix_rank(X[:, :4]) * y.max()], abs=1e-3
+    )
+    chances, ones = fits[1].predict_proba(X[:, :4]), np.c_[np.ones(len(X)), X[:, :4]]
+    chances = chances[:, 1:] if data == "binary" else chances
+    hessian = sum(
+        np.kron(np.diag(p) - np.outer(p, p), np.outer(x, x))
+        for p, x in zip(chances, ones, strict=True)
+    )
+    penalty = np.diag(np.tile([0, 50, 50, 50, 50], chances.shape[1]))
+    trace = np.trace(np.linalg.pinv(hessian + penalty, rcond=1e-12) @ hessian)
+    assert curve.size[1] == pytest.approx(trace - y.max())
+
+
+@pytest.mark.parametrize(
+    "grid",
+    [
+        {"ccp_alpha": [0, 1e-9, 0.004, 0.01, 0.03, 1]},
+        {"max_depth": [1, 3, None]},
+        {"max_leaf_nodes": [2, 7]},
+        {"min_samples_leaf": [1, 20]},
+        {"ccp_alpha": [0, 0.02], "criterion": ["gini", "entropy"]},
+    ],
+)
+def test_leaves_equal_refitting(binary, grid):
+    model = DecisionTreeClassifier(class_weight={0: 3}, ccp_alpha=0.002, random_state=0)
+    extra = {"sample_weight": np.linspace(1, 4, 120)}
+    curve, fits = measured(model, grid, *binary, extra, **extra)
+    assert curve.size.tolist() == [fit.get_n_leaves() for fit in fits]
+    assert (curve.size_name, curve.coefs) == ("Leaves", None)
+
+
+def test_pipeline_steps_and_their_names_are_honoured(regression, weights):
+    X = pd.DataFrame(regression[0][:, :3], columns=list("abc")).assign(g=list("uv") * 51 + ["u"])
+    steps = ColumnTransformer(
+        [("n", StandardScaler(), list("abc")), ("c", OneHotEncoder(drop="first"), ["g"])]
+    )
+    model = make_pipeline(steps, lm.Lasso(**TIGHT))
+    grid, extra = {"lasso__alpha": ALPHAS}, {"lasso__sample_weight": weights}
+    curve, fits = measured(model, grid, X, regression[1], extra, sample_weight=weights)
+    check_linear(curve, [fit[-1] for fit in fits])
+    assert curve.feature_names == ("n__a", "n__b", "n__c", "c__g_v")
+
+
+def test_routed_weights_reach_every_step_that_asked(regression, weights):
+    with sklearn.config_context(enable_metadata_routing=True):
+        lasso = lm.Lasso(**TIGHT).set_fit_request(sample_weight=True)
+        scaler = StandardScaler().set_fit_request(sample_weight=True)
+        model = make_pipeline(scaler, lasso.set_score_request(sample_weight=True))
+        extra = {"sample_weight": weights}
+        curve, fits = measured(model, {"lasso__alpha": ALPHAS}, *regression, extra, **extra)
+    check_linear(curve, [fit[-1] for fit in fits])
+
+
+def test_a_search_over_an_earlier_step_and_a_transformed_target(regression):
+    inner = Pipeline([("pca", PCA()), ("lasso", lm.Lasso(**TIGHT))])
+    model = TransformedTargetRegressor(inner, transformer=StandardScaler())
+    grid = {"regressor__pca__n_components": [3, 9], "regressor__lasso__alpha": [0.01, 0.2]}
+    curve, fits = measured(model, grid, *regression, simpler="size")
+    assert curve.size.tolist() == [np.count_nonzero(fit.regressor_[-1].coef_) for fit in fits]
+    assert curve.coefs is None  # the candidates' columns differ
+
+
+def test_features_kept_by_a_selector(regression):
+    model = make_pipeline(SelectKBest(f_regression), KNeighborsRegressor())
+    curve, _ = measured(model, {"selectkbest__k": [2, "all", 5]}, *regression)
+    assert (curve.size.tolist(), curve.size_name) == ([2, 5, 12], "Features kept")
+
+
+@pytest.mark.parametrize("n_jobs", [None, 2])
+def test_other_linear_models_are_refitted(multiclass, n_jobs):
+    model = LinearSVC(penalty="l1", dual=False, random_state=0, max_iter=9999)
+    check_linear(*measured(model, {"C": [0.01, 0.03, 0.3]}, *multiclass, n_jobs=n_jobs))
+
+
+def test_size_as_a_function_of_the_whole_model(regression):
+    model = make_pipeline(StandardScaler(), RandomForestRegressor(3, random_state=0))
+    grid = {"randomforestregressor__max_depth": [1, 3]}
+    assert measured(model, grid, *regression)[0].size is None
+    with pytest.raises(ValueError, match="size="):
+        measured(model, grid, *regression, simpler="size")
+
+    def leaves(fit):
+        return sum(tree.get_n_leaves() for tree in fit[-1])
+
+    curve, fits = measured(model, grid, *regression, size=leaves)
+    assert curve.size.tolist() == [leaves(fit) for fit in fits]
+    with pytest.raises(ValueError, match="one number"):
+        measured(model, grid, *regression, size=lambda fit: "big")
+
+
+def test_leaves_and_coefficients_never_share_an_axis(regression):
+    grid = {"model": [lm.Lasso(), DecisionTreeRegressor()]}
+    assert measured(Pipeline([("model", lm.Lasso())]), grid, *regression)[0].size is None
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_failed_candidate_is_not_refitted(regression):
+    search = GridSearchCV(lm.Lasso(), {"alpha": [-1, 1000]}).fit(*regression)
+    np.testing.assert_equal(onese.as_curve(search, *regression).size, [0, np.nan])
