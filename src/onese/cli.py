@@ -36,15 +36,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command. A user's error ends it with one line and exit status 2."""
     parser = _parser()
     options = parser.parse_intermixed_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a Windows pipe's code page has no λ
     try:
-        report = _run(options)
+        print(_run(options), flush=True)
     except OSError as error:
         parser.error(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except ValueError as error:
         parser.error(_in_flags(str(error)))
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # a Windows pipe's code page has no λ
-    print(report)
 
 
 def _parser() -> _Parser:
@@ -103,7 +102,7 @@ def _parser() -> _Parser:
 def _order(text: str) -> str | list[Any] | dict[str, str]:
     parts = [part.strip() for part in text.split(",")]
     if all("=" in part for part in parts):
-        return dict(map(str.strip, part.rsplit("=", 1)) for part in parts)
+        return dict(re.split(r"\s*=\s*", part, maxsplit=1) for part in parts)
     return parts if len(parts) > 1 else text
 
 

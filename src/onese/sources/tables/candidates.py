@@ -19,7 +19,8 @@ def parameters(layout: Layout, how: How, splits: np.ndarray | None = None) -> di
     """Return the parameters' columns, given each row's split if there is a row per split."""
     table = layout.table
     names = _parameter_names(layout, how)
-    params = {name: _read(table, name, how, sole=len(names) == 1) for name in names}
+    varying = [name for name in names if _varies(table, name)] or names
+    params = {name: _read(layout, name, how, sole=varying == [name]) for name in names}
     extra = [] if splits is None else [splits]
     if how.param is not None and not isinstance(how.simpler, Mapping):
         params = _without_restatements(params, names[0])
@@ -31,7 +32,7 @@ def parameters(layout: Layout, how: How, splits: np.ndarray | None = None) -> di
     others = [name for name in others if _is_grid(table.columns[name])]
     trusted = layout.dialect.lists_parameters or layout.named("parameter")
     for name in others if trusted else ():
-        keys, column = [*params.values(), *extra], _read(table, name, how, sole=False)
+        keys, column = [*params.values(), *extra], _read(layout, name, how, sole=False)
         if order.dense_rank([*keys, column]).max() > order.dense_rank(keys).max():
             params[name] = column
     if pair := _repeated([*params.values(), *extra]):
@@ -48,14 +49,17 @@ def _parameter_names(layout: Layout, how: How) -> list[str]:
     sizes = layout.named("size")
     if given or any(meaning(name).simpler and _varies(table, name) for name in known):
         return given + known
-    if sizes and not any(_varies(table, name) and _has_number(table, name) for name in known):
+    has_axis = any(_varies(table, name) and headings.may_order(name) for name in known)
+    if sizes and not has_axis and how.simpler != "larger":  # that would be about another column
         return sizes + known
     if any(_varies(table, name) for name in known) or (known and len(table) == 1):
         return known
+    # Row names that aren't whole numbers are an unnamed index of values.
+    free += [name for name in layout.named("row names") if _has_fractions(table.columns[name])]
     varying = [name for name in free if _varies(table, name)]
     numeric = [name for name in varying if _has_number(table, name)]
     choices = varying if isinstance(how.simpler, tuple) else numeric or varying
-    choices = choices or known or layout.named("row names") or free
+    choices = choices or known or sizes or layout.named("row names") or free
     if len(choices) != 1:
         raise ValueError(
             f"It isn't clear which column is the parameter. {table.listing} Pass param= with the "
@@ -65,7 +69,8 @@ def _parameter_names(layout: Layout, how: How) -> list[str]:
 
 
 def _varies(table: Table, name: str) -> bool:
-    return order.varies(table.columns[name])
+    column = table.columns[name]
+    return not missing(column).all() and order.varies(column)
 
 
 def _has_number(table: Table, name: str) -> bool:
@@ -73,9 +78,14 @@ def _has_number(table: Table, name: str) -> bool:
     return column.dtype != object or any(map(cells.is_number, column))
 
 
-def _read(table: Table, name: str, how: How, *, sole: bool) -> np.ndarray:
+def _has_fractions(column: np.ndarray) -> bool:
+    return column.dtype.kind == "f" and bool((column != column.round()).any())
+
+
+def _read(layout: Layout, name: str, how: How, *, sole: bool) -> np.ndarray:
+    table = layout.table
     column, known = table.values(name), meaning(name)
-    is_axis = sole or bool(known.simpler) or name == table.find(how.param or "")
+    is_axis = sole or bool(known.simpler) or layout.roles[name] == "parameter"
     empty = missing(column)
     if is_axis and bare(name) not in _LIMITS:
         table.refuse(name, empty, "gives no value. Fill it in, with None for no limit")
@@ -90,7 +100,8 @@ def _read(table: Table, name: str, how: How, *, sole: bool) -> np.ndarray:
             )
         empty |= unlimited & is_number.any()
     if empty.any():
-        column = np.where(empty, None, column)
+        column = column.astype(object)
+        column[empty] = None
     may_be_count = table.from_file or known.scale in (None, "count")
     return with_whole_numbers(column) if may_be_count else column
 
@@ -137,9 +148,11 @@ def _is_grid(column: np.ndarray) -> bool:
 def _repeated(keys: list[np.ndarray]) -> tuple[int, int] | None:
     """Return the first two rows that are equal in every key."""
     key = keys[0] if len(keys) == 1 and keys[0].dtype != object else order.dense_rank(keys)
+    if (key[1:] > key[:-1]).all() or (key[1:] < key[:-1]).all():  # as most tables come
+        return None
     ordered = np.sort(key)
     repeats = ordered[1:][ordered[1:] == ordered[:-1]]
-    return tuple(np.flatnonzero(key == repeats[0])[:2]) if repeats.size else None  # type: ignore[return-value]
+    return tuple(np.flatnonzero(key == repeats[0])[:2]) if repeats.size else None
 
 
 def _duplicate(

@@ -68,15 +68,15 @@ PLAIN_ROLES = {
     "metric": r"metric(name)?|measure|scoring|scorer",
     "folds": r"(n|num|numberof|k|cv)?folds|nfold|foldcount",
     "count": r"n|count|nsplits|nresamples",
-    "size": r"size|modelsize|df|degreesoffreedom",
+    "size": r"size|modelsize|nsplit|df|degreesoffreedom",
     "unused": r".*(time|times|seconds|duration)|rank.*|config",
 }
-ROW_NAMES = r"Unnamed: \d+|X|\.\.\.1|index"
+ROW_NAMES = r"Unnamed: \d+|\.\.\.1"
 
 # Words that join a metric's name, as in "Mean error SE" or "std_rmse". The first match decides.
 SPREADS = {
-    "se": "standarderror stderror sterror stderr sterr serr 1se sem se",
-    "sd": "standarddeviation stddeviation stddev stdev stdv std sd",
+    "se": "standarderror stderror sterror stderr sterr serr plusminus1se plusminusse 1se sem se",
+    "sd": "standarddeviation stddeviation stddev stdev stdv plusminussd std sd",
     "lower": "lowerbound lower low lo",
     "upper": "upperbound upper high hi up",
     "unclear": "errorbars errorbar errbar yerr plusminus pm spread uncertainty margin deviation "
@@ -91,7 +91,7 @@ TRAINING = "training|train"
 
 # Parameters that don't order complexity by name, but are certainly not results or remarks.
 PARAMETERS = (
-    "k l1ratio mixture kernel criterion solver mtry maxfeatures trees nestimators learningrate "
+    "l1ratio mixture kernel criterion solver mtry maxfeatures trees nestimators learningrate "
     "learnrate eta shrinkage subsample colsamplebytree minchildweight lossreduction rbfsigma "
     "hiddenunits decay dropout epochs weightfunc"
-).split()
+)

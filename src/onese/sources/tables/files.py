@@ -6,6 +6,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import islice, zip_longest
 from os import PathLike
 from pathlib import Path
@@ -18,8 +19,10 @@ from onese.sources.tables.table import Table, listed
 
 IsKnown = Callable[[str], bool]
 
+_PIECE = 2**23
 _TOP = 50  # rows in which the header may stand
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
+_ENCODINGS = ["utf-8", "cp1252", "latin-1"]  # in this order, unless there is a byte-order mark
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|$)")
 _FORMATS = "Save the table as CSV, TSV or xlsx."
 
 
@@ -35,18 +38,22 @@ def read(path: str | PathLike[str], is_known: IsKnown) -> Table:
 
 def read_text(file: BinaryIO) -> str:
     """Read a stream as text, in any of the encodings that Excel saves."""
-    from charset_normalizer import from_bytes
+    from bs4.dammit import UnicodeDammit
 
-    data = file.read(limits.LIMITS["bytes"] + 1)
+    # In pieces, since one read would reserve the whole limit; a pipe's size isn't known.
+    pieces = iter(partial(file.read, _PIECE), b"")
+    data = b"".join(islice(pieces, limits.LIMITS["bytes"] // _PIECE + 1))
     limits.check(len(data), "bytes")
-    return str(from_bytes(data, cp_isolation=_ENCODINGS, threshold=np.inf).best())
+    if not data or data.isspace():
+        raise ValueError("The table is empty. Check that it was saved in full.")
+    return UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or ""
 
 
 def parse(text: str, is_known: IsKnown) -> Table:
     """Read delimited text."""
-    if not text or text.isspace():
-        raise ValueError("The table is empty. Check that it was saved in full.")
-    lines = text[:1_000_000].splitlines(keepends=True)[: 2 * _TOP]
+    if not text or "\0" in text[:32]:
+        raise ValueError(f"The file holds no text. {_FORMATS}")
+    lines = [line[0] for line in islice(_LINE.finditer(text, 0, 1_000_000), _TOP)]
     loosely_split = [re.split("[,;\t]", line) for line in lines]
     sniffer = csv.Sniffer()
     sniffer.preferred = ["\t", ";", ","]  # a comma is the likeliest to be part of a name
@@ -57,6 +64,8 @@ def parse(text: str, is_known: IsKnown) -> Table:
         top = [(row, reader.line_num) for row in reader]
         header, _ = _find_header([row for row, _ in top], is_known)
         names, n_lines = top[header]
+        if all(cells.is_number(name.strip()) for name in names):
+            raise ValueError("The table has no header. Add a first row that names the columns.")
         return _parse_body(text[sum(map(len, lines[:n_lines])) :], names, separator, header + 2)
     except csv.Error as error:
         raise ValueError(
@@ -93,7 +102,8 @@ def _parse_body(body: str, names: list[str], separator: str, first_row: int) -> 
     options = _number_options(body, separator)
     if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):
         options["float_precision"] = "round_trip"  # the default lost digits until then
-    n_lines = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n" if "\n" in body else "\r"))
+    line_end = ord("\n" if "\n" in body else "\r")
+    n_lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == line_end))
     limits.check(n_lines, "rows")
     limits.check(n_lines * width, "cells")
     try:
@@ -111,6 +121,8 @@ def _parse_body(body: str, names: list[str], separator: str, first_row: int) -> 
     except pd.errors.ParserError as error:
         _check_widths(split(), names, first_row)
         raise ValueError(f"The rows can't be split into cells ({error}). Check them.") from None
+    if not isinstance(frame.index, pd.RangeIndex) or frame.index.start or frame.index.step != 1:
+        raise ValueError(f"Row {first_row} has more cells than the header. Remove the spare ones.")
     if width > len(names) or frame[width - 1].isna().any():  # pandas pads a short row silently
         _check_widths(split(), names, first_row)
     columns = ((name, frame[place].to_numpy()) for place, name in enumerate(names))
@@ -119,12 +131,20 @@ def _parse_body(body: str, names: list[str], separator: str, first_row: int) -> 
 
 def _number_options(body: str, separator: str) -> dict[str, Any]:
     """Let pandas convert the numbers, unless one such as 1.234 might be read two ways."""
-    has_commas = re.search(r'"[-\d. ]+,\d', body) if separator == "," else "," in body
-    if not has_commas and (separator != ";" or "." not in body or ";0." in body):
+    if separator == ",":
+        has_commas = '"' in body and bool(re.search(r'"[-\d.\s]+,\d', body))
+    else:
+        has_commas = "," in body
+    if not has_commas and (separator != ";" or "." not in body or _shows_decimal(".", body)):
         return {}
-    if separator != "," and "." not in body and f"{separator}0," in body:
+    if separator != "," and "." not in body and _shows_decimal(",", body):
         return {"decimal": ","}
     return {"dtype": object}
+
+
+def _shows_decimal(mark: str, body: str) -> bool:
+    sample = map(str.strip, re.split(r"[;\t\r\n]", body[:2000])[:-1])
+    return cells.settled_marks(sample, None).get(mark) == mark
 
 
 def _check_widths(rows: Any, names: list[str], first_row: int) -> None:

@@ -21,8 +21,13 @@ def read_wide(layout: Layout, how: How) -> Read:
     limits.check(len(table), "candidates")
     places = {name: (headings.fold_in(name) or ("", 0, 0))[1:] for name in layout.results}
     names = sorted(places, key=places.__getitem__)
-    if len(set(places.values())) < len(names):
-        raise ValueError(f"Two of {listed(names)} name the same fold. Keep one column per fold.")
+    numbers = sorted({fold for _, fold in places.values()})
+    has_gaps = numbers[0] > 1 or numbers[-1] - numbers[0] >= len(numbers)
+    if has_gaps or len(set(places.values())) < len(names) or layout.named("fold"):
+        raise ValueError(
+            f"The columns {listed(names)} aren't one for each fold. Give each candidate a row, and "
+            "number the folds from 0 or 1 with none left out; or pass metric= with the means."
+        )
     table.check_percentages(*names)
     values = np.column_stack([table.numbers(name) for name in names])
     repeats = order.codes(np.array([places[name][0] for name in names]))
@@ -73,7 +78,7 @@ def read_long(layout: Layout, how: How) -> Read:
     table.check_percentages(name)
     repeats = np.empty(shape[1], dtype=int)
     repeats[split] = repeat
-    stored = {"values": gathered(name), "n_folds": _folds_per_repeat(repeats, how)}
+    stored: dict[str, Any] = {"values": gathered(name), "n_folds": _folds_per_repeat(repeats, how)}
     if repeat.max() == 0 and how.n_folds is None:
         stored["se_method"] = layout.dialect.se_method
     for column in layout.named("train"):
@@ -100,7 +105,7 @@ def _splits(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
 
 def _numbered(layout: Layout, name: str) -> tuple[np.ndarray, list[Any]]:
     """Number a column's labels in their natural order, so that Fold2 comes before Fold10."""
-    column = layout.table.values(name)
+    column = layout.table.columns[name]
     layout.table.refuse(name, missing(column), "should say which split this is. Fill it in")
     if column.dtype != object:
         labels, codes = np.unique(column, return_inverse=True)
@@ -108,7 +113,7 @@ def _numbered(layout: Layout, name: str) -> tuple[np.ndarray, list[Any]]:
     cells = column.tolist()
     natural = sorted(set(cells), key=lambda c: re.sub(r"\d+", lambda n: n[0].zfill(12), str(c)))
     numbering = {label: code for code, label in enumerate(natural)}
-    return np.array([numbering[cell] for cell in cells]), natural
+    return np.fromiter(map(numbering.get, cells), int, len(cells)), natural
 
 
 def _folds_per_repeat(repeats: np.ndarray, how: How) -> int | None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from onese.curve.names import Meaning, meaning, squash
+from onese.curve.names import Meaning, bare, meaning, squash
 from onese.sources.metrics import Metric, known_metric
 from onese.sources.tables import dialects
 from onese.sources.tables.dialects import AVERAGE, HELD_OUT, TRAINING, Dialect
@@ -37,8 +37,8 @@ def metric_named(name: object) -> tuple[Metric, bool] | None:
     """Look up the metric in a name such as "Mean CV error", and say if it is called negative."""
     text, negated = key(name), False
     while True:
-        bare = re.sub(f"({_FILLER})+$", "", text)
-        for spelling in (text, bare, re.sub("(es|s)$", "", bare), bare.removesuffix("s")):
+        stem = re.sub(f"({_FILLER})+$", "", text)
+        for spelling in (text, stem, stem.removesuffix("s"), stem.removesuffix("es")):
             if found := known_metric(spelling):
                 return found, negated
         prefix = re.match(f"(negative|negated|neg)|{_FILLER}", text)
@@ -53,10 +53,14 @@ def is_unnamed_metric(name: str) -> bool:
     return text == "cvm" or (not _trim(text, _FILLER) and bool(re.search(AVERAGE, text)))
 
 
+def may_order(name: str) -> bool:
+    """Tell whether a name is that of a parameter that orders complexity, one way or the other."""
+    return meaning(name) != Meaning() or key(bare(name)) == "k"
+
+
 def is_parameter(name: str) -> bool:
     """Tell whether a name is that of a hyperparameter."""
-    listed = key(name.rpartition("__")[2]) in dialects.PARAMETERS
-    return listed or meaning(name) != Meaning()
+    return may_order(name) or key(bare(name)) in dialects.PARAMETERS.split()
 
 
 def role(name: str, dialect: Dialect) -> str | None:
@@ -70,6 +74,8 @@ def role(name: str, dialect: Dialect) -> str | None:
         return "fold values"
     if metric_named(name) or is_unnamed_metric(name):
         return "mean"
+    if text.endswith("count") and role(text.removesuffix("count"), dialect) == "mean":
+        return "count"
     if meaning(name).size_name:
         return "size"
     return next((r for r, names in dialects.PLAIN_ROLES.items() if re.fullmatch(names, text)), None)

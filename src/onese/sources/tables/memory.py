@@ -67,7 +67,7 @@ def _pandas_cells(series: Any) -> np.ndarray:
     column = series.to_numpy()
     if column.dtype.kind in "iuf":
         return column
-    return np.where(series.isna(), None, column.astype(object))
+    return series.to_numpy(dtype=object, na_value=None)
 
 
 def _arrays(name: Any, column: Any) -> Iterator[tuple[Any, np.ndarray]]:

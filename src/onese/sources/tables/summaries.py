@@ -11,7 +11,7 @@ from onese.sources.tables import headings
 from onese.sources.tables.layout import Layout
 from onese.sources.tables.table import listed, missing
 
-SPREADS = ("se", "sd", "lower", "upper", "unclear")
+_UNCLEAR = ("unclear", False)
 # A column "n" or "count" above this may well count rows or repeats, which would shrink the SE.
 _MOST_PLAUSIBLE_FOLDS = 20
 
@@ -22,8 +22,6 @@ def find_spreads(layout: Layout) -> Layout:
     settled, several = bool(layout.named("se", "sd")), len(means) > 1
     found: dict[str, tuple[str, bool]] = {}
     for name in layout.named(None):
-        if headings.key(name) == "sigma" and layout.dialect.lists_parameters:
-            continue
         if any(headings.spread_of(name, mean) for mean in means or [""]):
             roles[name] = "unused"
             own = any((headings.spread_of(name, m) or ("", False))[1] for m in means)
@@ -31,11 +29,13 @@ def find_spreads(layout: Layout) -> Layout:
             if spread and (spread[1] or not own) and not missing(layout.table.columns[name]).all():
                 found[name] = spread
     if headings.is_unnamed_metric(layout.results[0]):  # beside "mean", "error" is an error bar
-        found |= {m: ("unclear", False) for m in means if headings.key(m) in ("err", "error")}
+        found |= {m: _UNCLEAR for m in means if headings.key(m) in ("err", "error")}
     if any(named for _, named in found.values()):
         found = {name: spread for name, spread in found.items() if spread[1] or not several}
     for name, (kind, named) in {} if settled else found.items():
         roles[name] = "unclear" if several and not named else kind
+    if {"se", "sd"} & set(roles.values()):  # then a "sigma" or "margin" may be a parameter
+        roles |= {name: None for name in layout.named(None) if found.get(name) == _UNCLEAR}
     return replace(layout, roles=roles)
 
 
@@ -52,7 +52,7 @@ def read(layout: Layout, how: How) -> dict[str, Any]:
         stored |= _from_sd(layout, how)
     elif layout.named("lower") and layout.named("upper"):
         stored["se"] = _from_bounds(layout, mean)
-    elif unclear := layout.named(*SPREADS):
+    elif unclear := layout.named("unclear", "lower", "upper"):
         raise ValueError(
             f"It isn't clear whether {listed(unclear)} gives the SE of {name!r}. {table.listing} "
             f"Pass se={unclear[0]!r} if it is a standard error, or sd={unclear[0]!r} and n_folds= "
@@ -72,11 +72,8 @@ def _column(layout: Layout, role: str, given: str | None) -> np.ndarray:
     spread = table.numbers(name)
     table.check_percentages(*layout.results, name)
     wrong = (spread < 0) | np.isinf(spread)
-    table.refuse(name, wrong & np.isfinite(table.numbers(layout.results[0])), _NOT_A_SPREAD)
+    table.refuse(name, wrong, "can't be a spread, which is finite and not negative. Correct it")
     return spread
-
-
-_NOT_A_SPREAD = "can't be a spread, which is finite and not negative. Correct it"
 
 
 def _given_se(layout: Layout, how: How) -> dict[str, Any]:
@@ -128,7 +125,7 @@ def _from_sd(layout: Layout, how: How) -> dict[str, Any]:
         table.refuse(
             counted,
             counts > _MOST_PLAUSIBLE_FOLDS,
-            "may count rows or repeats rather than folds. Pass n_folds= with the folds in one repeat",
+            "may count rows or repeats rather than folds. Pass n_folds=, for one repeat",
         )
     counts = np.where(np.isfinite(mean), counts, np.nan)
     n_folds = int(np.nanmin(counts)) if np.isfinite(mean).any() else None

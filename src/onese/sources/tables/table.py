@@ -1,16 +1,16 @@
 """Named columns of equal length, whose errors name the row at fault."""
 
+import operator
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 
 from onese.curve.names import squash
 from onese.sources.tables import cells, limits
-
-_tidy = np.frompyfunc(cells.tidy, 1, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +21,8 @@ class Table:
     rows: np.ndarray  # as the user counts them: a spreadsheet's rows, or positions from 0
     index: np.ndarray  # as `Candidate.index` counts them
     from_file: bool
-    usual_mark: str | None
+    usual_mark: str | None  # the decimal mark to expect, where no cell shows it
+    _values: dict[str, np.ndarray] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(
@@ -38,8 +39,7 @@ class Table:
             name = " ".join(str(label).split()) or f"Unnamed: {place}"
             if name in columns:
                 raise ValueError(f"Two columns are named {name!r}. Give each its own name.")
-            with np.errstate(invalid="ignore"):  # NaN cells are compared
-                columns[name] = _tidy(column) if column.dtype.kind not in "iuf" else column
+            columns[name] = column if column.dtype.kind in "iuf" else _tidied(column)
         if len({len(column) for column in columns.values()}) > 1:
             lengths = ", ".join(f"{name!r} has {len(column)}" for name, column in columns.items())
             raise ValueError(f"The columns differ in length: {lengths}. Give each one cell a row.")
@@ -92,12 +92,16 @@ class Table:
         column = self.columns[name]
         if column.dtype != object:
             return column
-        texts = dict.fromkeys(cell for cell in column if isinstance(cell, str))
-        read = {text: self._read(text, name) for text in texts}
-        items = [read[cell] if isinstance(cell, str) else cell for cell in column]
-        if all(item is None or isinstance(item, float) for item in items):
-            return np.array(items, dtype=float)
-        return np.fromiter(items, dtype=object, count=len(items))
+        if name not in self._values:
+            items = column.tolist()
+            texts = dict.fromkeys(cell for cell in items if isinstance(cell, str))
+            read = {text: self._read(text, name) for text in texts}
+            items = [read[cell] if isinstance(cell, str) else cell for cell in items]
+            is_numeric = set(map(type, items)) <= {float, type(None)}
+            self._values[name] = (
+                np.array(items, float) if is_numeric else np.fromiter(items, object, len(items))
+            )
+        return self._values[name]
 
     def numbers(self, name: str) -> np.ndarray:
         """Return a column that must hold numbers. Empty cells are NaN."""
@@ -154,7 +158,7 @@ class Table:
 def missing(column: np.ndarray) -> np.ndarray:
     """Mark a column's empty cells."""
     if column.dtype == object:
-        return np.array([cell is None for cell in column], dtype=bool)
+        return np.fromiter(map(operator.is_, column.tolist(), repeat(None)), bool, len(column))
     return column != column
 
 
@@ -162,6 +166,14 @@ def listed(names: Iterable[Any], most: int = 20) -> str:
     """Quote names for a message, cutting a long list short."""
     names = list(names)
     return ", ".join(map(repr, names[:most])) + (", ..." if len(names) > most else "")
+
+
+def _tidied(column: np.ndarray) -> np.ndarray:
+    items = column.tolist()
+    tidy: Any = cells.tidy
+    if set(map(type, items)) == {str}:  # labels repeat, so each is tidied once
+        tidy = {text: cells.tidy(text) for text in set(items)}.get
+    return np.fromiter(map(tidy, items), object, len(items))
 
 
 def _has_percent(column: np.ndarray) -> np.ndarray:
