@@ -67,6 +67,9 @@ def test_containers(make):
         (" leaves ", "errorMean", "errorSE"),
         ("tree size", "val_loss", "± SE"),
         ("leaves", "mean", "stderr"),
+        ("leaves", "Error (%)", "SE (%)"),
+        ("leaves", "-log-likelihood", "se"),
+        ("tree__max_depth", "error", "se"),
         ("leaves", "estimate", "std.error"),
     ],
 )
@@ -247,6 +250,8 @@ BARE = {"leaves": LEAVES, "error": ERROR}
         (LONG.replace("Fold 5", "mean"), "row 16 .* doesn't number a fold"),
         (pd.concat([LONG, LONG[:1]]), "row 0 .* row 20 .* same fold"),
         (LONG.assign(fold=range(20)), "No candidate has all 20 folds"),
+        ({"-log(lambda)": LEAVES, "error": ERROR, "se": SE}, "simpler="),
+        ({"leaves": LEAVES, "Error (%)": 100 * ERROR, "SE": SE}, "same unit"),
         ({}, "no rows"),
         ([], "no rows"),
         (pd.DataFrame(T)[:0], "no rows"),

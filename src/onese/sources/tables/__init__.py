@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from onese.curve import Curve
+from onese.curve.names import Meaning
 from onese.sources import boosting, cv_results
 from onese.sources.assemble import assemble
 from onese.sources.how import How
@@ -65,6 +66,7 @@ def _interpret(table: Table, how: How) -> Curve:
     return assemble(
         _with_column_names(how, table),
         params,
+        known={name: Meaning() for name in params if headings.is_negated(name)},
         metric=label,
         greater_is_better=greater_is_better,
         index=layout.table.index,

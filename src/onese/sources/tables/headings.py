@@ -15,8 +15,14 @@ _DIALECT_NAMES = {name for dialect in dialects.DIALECTS.values() for name in dia
 
 
 def key(name: object) -> str:
-    """Squash a name, keeping the one symbol that means something."""
-    return squash(str(name).replace("±", "plusminus").replace("+/-", "plusminus"))
+    """Squash a name, keeping the signs that mean something."""
+    text = str(name).replace("±", "plusminus").replace("+/-", "plusminus")
+    return squash(f"neg{text}" if is_negated(text) else text)
+
+
+def is_negated(name: str) -> bool:
+    """Tell whether a name starts with a minus sign, as "-log(lambda)" does."""
+    return name.startswith(("-", "−", "–"))
 
 
 def dialect_of(names: list[str]) -> Dialect:

@@ -60,7 +60,9 @@ def read(layout: Layout, how: How) -> dict[str, Any]:
         )
     if count and layout.dialect.roles and "se" in stored:
         splits = table.numbers(count)
-        stored["mean"] = np.where(splits < np.nanmax(splits), np.nan, mean)  # some splits failed
+        stored["mean"] = np.where(
+            splits < np.fmax.reduce(splits), np.nan, mean
+        )  # some splits failed
     return stored | _training(layout)
 
 
@@ -71,6 +73,11 @@ def _column(layout: Layout, role: str, given: str | None) -> np.ndarray:
     name = names[0] if given is None else table.require(given, role)
     spread = table.numbers(name)
     table.check_percentages(*layout.results, name)
+    if given is None and table.is_in_percent(name) != table.is_in_percent(layout.results[0]):
+        raise ValueError(
+            f"Only one of {layout.results[0]!r} and {name!r} is marked as a percentage. Pass "
+            f"{role}={name!r} if they are in the same unit."
+        )
     wrong = (spread < 0) | np.isinf(spread)
     table.refuse(name, wrong, "can't be a spread, which is finite and not negative. Correct it")
     return spread
@@ -118,7 +125,7 @@ def _from_sd(layout: Layout, how: How) -> dict[str, Any]:
     counts, mean = table.numbers(counted), table.numbers(layout.results[0])
     vague = layout.roles[counted] == "count"
     if vague:
-        mean = np.where(counts < np.nanmax(counts), np.nan, mean)  # some splits failed
+        mean = np.where(counts < np.fmax.reduce(counts), np.nan, mean)  # some splits failed
     wrong = np.isfinite(mean) & ~((counts > 1) & (counts == counts.round()) & np.isfinite(counts))
     table.refuse(counted, wrong, "isn't a number of folds. Correct it, or pass n_folds=")
     if vague and how.se_method != "pooled":

@@ -71,6 +71,7 @@ class Table:
         if str(name) in self.columns:
             return str(name)
         matches = [column for column in self.columns if squash(column) == squash(name)]
+        matches = matches or [column for column in self.columns if column.endswith(f"__{name}")]
         return matches[0] if len(matches) == 1 else None
 
     def require(self, name: Any, keyword: str) -> str:
@@ -121,6 +122,10 @@ class Table:
             cell = self.columns[name][position : position + 1]
             shown = "the empty cell" if missing(cell)[0] else repr(cell.tolist()[0])
             raise ValueError(f"In {self.row(position)} of {name!r}, {shown} {problem}.")
+
+    def is_in_percent(self, name: str) -> bool:
+        """Tell whether a column's name or cells have a percent sign."""
+        return "%" in name or bool(_has_percent(self.columns[name]).any())
 
     def check_percentages(self, *names: str) -> None:
         """Refuse columns in one unit where only some of the numbers have a percent sign."""
