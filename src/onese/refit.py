@@ -54,7 +54,7 @@ class Refit:
             return decide(cv_results.read(results, How(**self.how)), self.rule).chosen.index
         try:
             return decide(self._read(caller, results)).chosen.index
-        except ValueError as error:
+        except Exception as error:
             # The search would otherwise lose all its work with this error.
             vars(caller["self"]).pop("scorer_", None)
             caller["self"].cv_results_ = results

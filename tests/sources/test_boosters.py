@@ -52,7 +52,10 @@ def test_a_custom_metric_needs_its_direction():
 
 def test_a_frame_that_was_sorted_or_cut_keeps_its_rounds(tmp_path):
     frame = pd.DataFrame({"test-rmse-mean": [0.9, 0.5, 0.31, 0.30], "test-rmse-std": [0.04] * 4})
-    frame = frame[1:].sort_values("test-rmse-mean")
+    with pytest.raises(ValueError, match="renumbered"):
+        onese.select(frame[1:], n_folds=5)
+    assert onese.select(frame[1:].assign(rounds=[2, 3, 4]), n_folds=5).chosen.x == 3
+    frame = frame[2:].sort_values("test-rmse-mean")
     frame.to_csv(tmp_path / "cv.csv")
     for source in (frame, tmp_path / "cv.csv"):
         assert onese.select(source, n_folds=5).chosen.x == 3
@@ -77,6 +80,13 @@ def test_xgboost(binary, matches, as_pandas):
     matches(choice.curve, by_fold(binary, predict, roc_auc_score), rtol=1e-5)
     assert choice.best.x == np.argmax(results["test-auc-mean"]) + 1
     assert choice.curve.train == pytest.approx(list(results["train-auc-mean"]))
+
+
+def test_early_stopping_leaves_the_best_round_at_the_edge(regression, codes):
+    xgb = pytest.importorskip("xgboost")
+    data, params = xgb.DMatrix(*regression), {"eta": 0.9, "nthread": 1}
+    cut = onese.select(xgb.cv(params, data, 30, early_stopping_rounds=3), n_folds=3)
+    assert cut.best.x == len(cut.curve) < 30 and "best-at-edge" in codes(cut)
 
 
 def test_lightgbm(regression, matches):

@@ -24,9 +24,14 @@ TIGHT = {"tol": 1e-12, "max_iter": 100_000}
 ALPHAS = [8.0, 0.3, 200.0, 2.0, 40.0]
 
 
+def score(model, X, y, sample_weight=None):
+    return 1.0  # these tests are of sizes alone
+
+
 def measured(model, grid, X, y, fit_params=(), **how):
     """Return the curve, and each of its candidates refitted by scikit-learn."""
-    search = GridSearchCV(model, grid, cv=2, refit=False).fit(X, y, **dict(fit_params))
+    search = GridSearchCV(model, grid, cv=2, refit=False, scoring=score)
+    search.fit(X, y, **dict(fit_params))
     curve = onese.as_curve(search, X, y, **how)
     rows = [search.cv_results_["params"][row] for row in curve.index]
     return curve, [clone(model).set_params(**row).fit(X, y, **dict(fit_params)) for row in rows]
@@ -76,6 +81,15 @@ def test_shortcuts_fit_once_or_not_at_all(regression, monkeypatch):
         assert onese.as_curve(source).size is None and fits == []
         assert onese.as_curve(source, *regression).size is not None
     assert len(fits) == 1
+
+
+@pytest.mark.parametrize("source", [lm.LassoCV(), GridSearchCV(lm.Lasso(), {"alpha": ALPHAS})])
+def test_forgotten_weights_or_other_rows_are_noticed(regression, weights, codes, source):
+    X, y = regression
+    source = clone(source).fit(X, y, sample_weight=weights**3)
+    assert "other-data" not in codes(onese.select(source, X, y, sample_weight=weights**3))
+    assert "other-data" in codes(onese.select(source, X, y))
+    assert "other-data" in codes(onese.select(source.fit(X, y), X[:30], y[:30]))
 
 
 def hat_trace(X, weights, penalty, intercept=True):
@@ -167,7 +181,7 @@ def test_routed_weights_reach_every_step_that_asked(regression, weights):
     with sklearn.config_context(enable_metadata_routing=True):
         lasso = lm.Lasso(**TIGHT).set_fit_request(sample_weight=True)
         scaler = StandardScaler().set_fit_request(sample_weight=True)
-        model = make_pipeline(scaler, lasso.set_score_request(sample_weight=True))
+        model = make_pipeline(scaler, lasso)
         extra = {"sample_weight": weights}
         curve, fits = measured(model, {"lasso__alpha": ALPHAS}, *regression, extra, **extra)
     check_linear(curve, [fit[-1] for fit in fits])

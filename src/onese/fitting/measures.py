@@ -27,10 +27,10 @@ class Data(NamedTuple):
 
 
 class Measure(NamedTuple):
-    """One model's size. A linear model has (outputs, features) ``coefs`` in place of ``count``."""
+    """One model's size. A linear model has (outputs, features) ``coefs`` in place of ``size``."""
 
     name: str
-    count: float = np.nan
+    size: float = np.nan
     coefs: np.ndarray | None = None
     degrees: float | None = None
     features: Any = None
@@ -53,7 +53,7 @@ def measure(model: Any, data: Data) -> Measure | None:
     if hasattr(model, "get_n_leaves"):
         return Measure(LEAVES, model.get_n_leaves())
     if hasattr(model, "precision_"):
-        return Measure(EDGES, np.count_nonzero(np.triu(model.precision_, 1)))
+        return Measure(EDGES, int(np.count_nonzero(np.triu(model.precision_, 1))))
     if hasattr(model, "n_features_") and hasattr(model, "support_"):
         return Measure(FEATURES, model.n_features_)
     if not hasattr(model, "coef_"):
@@ -79,14 +79,16 @@ def _degrees(model: Any, data: Data) -> float | None:
         penalty = getattr(model, "penalty", "deprecated")
         if penalty == "l2" or (penalty in ("deprecated", "elasticnet") and not model.l1_ratio):
             return logistic_degrees(model, data.X, row_weights(model, data))
-    elif _is_glum_ridge(model) and model.coef_.size == np.shape(data.X)[1]:
+    elif _is_glum_ridge(model) and not getattr(model, "categorical_levels_", None):
         X, weights = check_array(data.X, accept_sparse="csr", dtype=float), row_weights(model, data)
         if Spectrum.affordable(X):
-            return Spectrum(X, weights, model.fit_intercept).degrees(model.alpha * weights.sum())
+            spectrum = Spectrum(X, weights, model.fit_intercept)
+            return float(spectrum.degrees(model.alpha * weights.sum()))
     return None
 
 
 def _is_glum_ridge(model: Any) -> bool:
+    usual: dict[str, Any]
     usual = {"l1_ratio": 0, "P2": "identity", "scale_predictors": False, "formula": None}
     return getattr(model, "family", None) in ("normal", "gaussian") and all(
         np.array_equal(getattr(model, name, ()), value) for name, value in usual.items()
@@ -100,7 +102,7 @@ def gather(measures: Sequence[Measure | None]) -> dict[str, Any]:
     if len({item.name for item in found}) != 1:  # leaves and coefficients can't share an axis
         return {}
     size = np.full(len(measures), np.nan)
-    size[rows] = [item.count for item in found]
+    size[rows] = [item.size for item in found]
     gathered: dict[str, Any] = {"size": size, "size_name": found[0].name}
     paths = [item.coefs for item in found if item.coefs is not None]
     names = found[0].features

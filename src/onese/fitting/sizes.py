@@ -138,7 +138,7 @@ def _refit(make: Any, params: Mapping[str, Any], data: Data, function: Any) -> M
     size = function(model)
     if not is_number(size):
         raise ValueError(f"The size function returned {size!r}. It must return one number.")
-    return (found or Measure(""))._replace(name="Size", count=size)
+    return (found or Measure(""))._replace(name="Size", size=size)
 
 
 def _transform(pipeline: Any, X: Any) -> Any:

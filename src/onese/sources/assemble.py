@@ -47,9 +47,8 @@ def assemble(
     if how.n_folds is not None:
         stored["n_folds"] = how.n_folds
     if stored.get("values") is not None:
-        return Curve.from_folds(
-            x, **stored | {"se_method": how.se_method or stored.get("se_method")}
-        )
+        stored["se_method"] = how.se_method or stored.get("se_method")
+        return Curve.from_folds(x, **stored)
     if how.se_method not in (None, stored.get("se_method")):
         how.refuse("se_method", because="this source keeps no per-split values to recompute from")
     return Curve(x, **stored)

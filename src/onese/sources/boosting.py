@@ -39,15 +39,11 @@ def read(columns: Mapping[Any, Any], how: How) -> Curve:
     mean = checks.numbers(columns[mean_column], mean_column)
     sd = checks.numbers(columns[sd_column], sd_column, len(mean))
     n_folds = _fold_count(columns, how)
-    # Only catboost has this column, and only its SD has ddof 1.
-    if "iterations" in columns:
-        rounds, divisor = checks.numbers(columns["iterations"], "iterations") + 1, n_folds
-    else:
-        rounds, divisor = _rounds(columns, len(mean)), n_folds - 1
+    divisor = n_folds if "iterations" in columns else n_folds - 1  # only catboost's SD has ddof 1
     metric = _describe(name, how)
     return assemble(
         how,
-        {"rounds": rounds.astype(int)},
+        {"rounds": _rounds(columns, len(mean)).astype(int)},
         mean=mean,
         se=sd / np.sqrt(divisor) if n_folds > 1 else None,
         se_method="folds",
@@ -95,11 +91,19 @@ def _fold_count(columns: Mapping[Any, Any], how: How) -> int:
 
 
 def _rounds(columns: Mapping[Any, Any], length: int) -> np.ndarray:
-    # A frame's saved index still counts the rounds after rows were dropped or sorted.
-    for name in ("Unnamed: 0", "", "index"):
-        if name in columns:
-            return checks.numbers(columns[name], "the index", length) + 1
-    return np.arange(1, length + 1)
+    if "rounds" in columns:
+        return checks.numbers(columns["rounds"], "rounds", length)
+    # A frame's index still counts the rounds, from 0, after rows were dropped or sorted.
+    name = next((n for n in ("iterations", "Unnamed: 0", "", "index") if n in columns), None)
+    if name is None:
+        return np.arange(1, length + 1)
+    index = checks.numbers(columns[name], name or "the index", length)
+    if name != "iterations" and index.min() == 1:
+        raise ValueError(
+            "The index starts at 1, so either the first row was dropped or the rows were "
+            "renumbered. Add a column named 'rounds' with the number of rounds."
+        )
+    return index + 1
 
 
 def _describe(name: str, how: How) -> Metric:

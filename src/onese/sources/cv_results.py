@@ -121,7 +121,7 @@ def last_round(
             "Run a full search over the promising range to give simpler candidates their chance.",
         )
         found["notes"] = [*found["notes"], note]
-    parameters = describe_parameters([rows[row] for row in kept], estimator)
+    parameters = describe_parameters([rows[row] for row in kept.tolist()], estimator)
     tried = {name: column for name, column in tried.items() if name in parameters["params"]}
     return found | parameters | {"index": kept, "tried": tried}
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from onese.curve import UNSET, order
-from onese.curve.names import FEATURES, Meaning, bare, meaning
+from onese.curve.names import Meaning, bare, meaning
 from onese.sources.axis import axes_of
 
 PENALTY = Meaning("larger", "log", most_complex=0)
@@ -32,7 +32,7 @@ _PAIRS = [
     ("n_estimators max_iter iterations max_leaves", _BOOSTERS, _COUNT),
     ("learning_rate eta", _BOOSTERS, Meaning("smaller", "log")),
     ("n_estimators learning_rate", "XGBRFRegressor XGBRFClassifier", Meaning()),
-    ("k", "SelectKBest", Meaning("smaller", "count", FEATURES)),
+    ("k", "SelectKBest", _COUNT),
     ("percentile", "SelectPercentile", Meaning("smaller", "linear", most_complex=100)),
     ("n_features_to_select", "RFE SequentialFeatureSelector", _COUNT),
     ("max_features", "SelectFromModel CountVectorizer", _COUNT),

@@ -33,7 +33,8 @@ def revise(curve: Curve, how: How) -> Curve:
         arguments = curve.arguments() | changes
         del arguments["mean"], arguments["se"]
         kept = None if curve.se_method == "given" else curve.se_method
-        return Curve.from_folds(**arguments | {"se_method": how.se_method or kept})
+        arguments["se_method"] = how.se_method or kept
+        return Curve.from_folds(**arguments)
     if how.se_method not in (None, curve.se_method):
         how.refuse("se_method", because="this curve keeps no per-split values to recompute from")
     return curve.replace(**changes) if changes else curve

@@ -61,17 +61,16 @@ def orient(scoring: Scoring, stored: np.ndarray, how: How) -> Scoring:
     """Settle the direction from the scorer, the stored values and ``greater_is_better``."""
     finite = stored[np.isfinite(stored)]
     negated = bool((finite <= 0).all() and (finite < 0).any())
-    if not scoring.certain and not scoring.greater_is_better:
-        # Scores named for a loss may or may not be its negative; the values show which.
-        if negated or scoring.sign < 0:
-            scoring = scoring._replace(sign=-1, certain=True)
-        elif how.greater_is_better is None:
+    # Scores named for a loss may or may not be its negative; the values show which.
+    if not scoring.greater_is_better and (negated or scoring.sign < 0):
+        scoring = scoring._replace(sign=-1, certain=True)
+    elif not scoring.greater_is_better and not scoring.certain:
+        if how.greater_is_better is None:
             raise ValueError(
                 f"{scoring.label!r} sounds like a loss, but it isn't negated, and scikit-learn "
                 "takes higher for better. Pass greater_is_better=False if it is a loss, else True."
             )
-        else:
-            return Scoring(scoring.label, how.greater_is_better)
+        return Scoring(scoring.label, how.greater_is_better)
     if how.greater_is_better in (None, scoring.greater_is_better):
         return scoring
     if scoring.certain or negated:

@@ -12,12 +12,14 @@ from onese.curve import UNSET, Curve, Note, order
 from onese.fitting import wrappers
 from onese.fitting.measures import gather
 from onese.fitting.sizes import measure_all, measure_each
+from onese.refit import Refit
 from onese.sources.assemble import assemble
 from onese.sources.fitted import families, inputs
 from onese.sources.fitted.reading import Reading, Request, merged
 from onese.sources.how import How
 from onese.sources.ready import revise
 
+_OWN_SIZES = "this source measured its own sizes"
 _STATELESS = (str, type(None), FunctionTransformer, Normalizer, PolynomialFeatures)
 
 
@@ -25,7 +27,7 @@ def read(whole: Any, X: Any, y: Any, how: How, *, sizes: bool = True) -> Curve:
     """Read a fitted object, which may be the last step of a Pipeline."""
     *outer, source = wrappers.layers(whole)
     rule = None
-    if hasattr(refit := getattr(source, "refit", None), "inherited_by"):
+    if isinstance(refit := getattr(source, "refit", None), Refit):
         how, rule = refit.inherited_by(how, has_data=X is not None), refit.rule
     request = Request(whole, X, y, how)
     if hasattr(source, "to_onese_curve"):
@@ -60,6 +62,8 @@ def _measured(reading: Reading, request: Request) -> dict[str, Any]:
     inputs.check_size_keywords(request, can_fit=reading.make is not None)
     kept = stored.get("size")
     complete = kept is not None and not np.isnan(kept).any() and how.size is None
+    if complete:
+        how.refuse("sample_weight", "n_jobs", because=_OWN_SIZES)
     if request.X is None or reading.make is None or complete:
         return {}
     results = stored["values"] if "values" in stored else stored["mean"][:, None]
@@ -79,7 +83,10 @@ def _measured(reading: Reading, request: Request) -> dict[str, Any]:
         rows = [{prefix + name: value for name, value in row.items()} for row in rows]
         found = measure_all(model, rows, inputs.data(request), how.n_jobs)
     by_row = dict(zip(usable, found, strict=True))
-    return gather([by_row.get(row) for row in range(len(results))])
+    sizes = gather([by_row.get(row) for row in range(len(results))])
+    if reading.winner is not None and (refitted := by_row.get(reading.winner[0])) is not None:
+        sizes["notes"] = inputs.mismatch_notes(refitted.coefs, reading.winner[1])
+    return sizes
 
 
 def _ready(curve: Any, outer: list[Any], request: Request) -> Curve:
@@ -88,7 +95,7 @@ def _ready(curve: Any, outer: list[Any], request: Request) -> Curve:
         raise TypeError(f"to_onese_curve() returned a {type(curve).__name__}. Return a Curve.")
     curve, how = _in_wrappers(curve, outer), request.how
     if how.size is None:
-        how.refuse("sample_weight", "n_jobs", because="this source measured its own sizes")
+        how.refuse("sample_weight", "n_jobs", because=_OWN_SIZES)
         return revise(curve, how)
     inputs.check_size_keywords(request, can_fit=curve.make_model is not None)
     assert curve.make_model is not None

@@ -27,6 +27,7 @@ _READERS: list[tuple[str | None, str, Reader]] = [
     ("LogisticRegressionCV", "scores_", logistic.read),
     ("GraphicalLassoCV", "cv_results_", graphical.read),
     ("RFECV", "cv_results_", rfe.read),
+    ("LinearModelCV", "mse_path_", lasso.read),
     ("LarsCV", "mse_path_", lasso.read_lars),
     ("ValidationCurveDisplay", "test_scores", display.read),
     ("OptunaSearchCV", "study_", trials.read_search),
@@ -35,7 +36,6 @@ _READERS: list[tuple[str | None, str, Reader]] = [
     ("skglm", "scores_path_", glms.read_skglm),
     ("glmnet", "cv_mean_score_", glmnet.read_python_glmnet),
     ("glmnet", "score_path_", glmnet.read_glmstar),
-    (None, "mse_path_", lasso.read),
     (None, "cv_results_", search.read),
 ]
 

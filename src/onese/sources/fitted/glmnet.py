@@ -17,8 +17,6 @@ def read_python_glmnet(source: Any, request: Request) -> Reading:
     """Read an ``ElasticNet`` or ``LogitNet``."""
     classifier = hasattr(source, "classes_")
     scoring = scorers.describe_scorer(source.scoring or ("accuracy" if classifier else "r2"))
-    if not scoring.greater_is_better:  # it negates losses without a "neg_" in their names
-        scoring = scoring._replace(certain=False)
     found = reading.scores(source.cv_mean_score_, scoring, request.how)
     stored = reading.merged(
         reading.penalty_grid("lambda", source.lambda_path_),

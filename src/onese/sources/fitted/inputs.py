@@ -5,10 +5,13 @@ from typing import Any
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 
+from onese.curve import Note
 from onese.fitting import wrappers
 from onese.fitting.folds import count_rows
 from onese.fitting.measures import Data
 from onese.sources.fitted.reading import Request
+
+SOLVER_SLACK = 0.03  # relative: how far coefficients may move with a solver's tolerance
 
 
 def check(request: Request) -> None:
@@ -23,10 +26,10 @@ def check(request: Request) -> None:
             f"X has {count_rows(X)} rows and y has {count_rows(y)}. Pass the data that the source "
             "was fitted on."
         )
-    expected, shape = getattr(request.whole, "n_features_in_", None), getattr(X, "shape", ())
-    if expected is not None and len(shape) == 2 and shape[1] != expected:
+    expected = getattr(request.whole, "n_features_in_", None)
+    if expected is not None and getattr(X, "ndim", None) == 2 and X.shape[1] != expected:
         raise ValueError(
-            f"X has {shape[1]} columns, but the source was fitted on {expected}. Pass the same "
+            f"X has {X.shape[1]} columns, but the source was fitted on {expected}. Pass the same "
             "data, as it was before any Pipeline step."
         )
 
@@ -54,6 +57,23 @@ def data(request: Request) -> Data:
             )
     names = getattr(X, "columns", None)
     return Data(X, request.y, weights, None if names is None else list(names))
+
+
+def mismatch_notes(measured: Any, fitted: Any) -> list[Note]:
+    """Say so if a candidate's coefficients aren't those that the source itself found."""
+    measured, fitted = np.ravel(measured), np.ravel(fitted)
+    if measured.shape != fitted.shape or np.allclose(measured, fitted):
+        return []
+    if np.linalg.norm(measured - fitted) <= SOLVER_SLACK * np.linalg.norm(fitted):
+        return []
+    return [
+        Note(
+            "other-data",
+            "Refitted on the data given, the source's own model comes out differently, so the "
+            "sizes may not be the source's.",
+            "Pass the X, y and sample_weight= it was fitted with, and check that it converged.",
+        )
+    ]
 
 
 def _needs_y(model: Any) -> bool:

@@ -19,7 +19,8 @@ def read(source: Any, request: Request) -> Reading:
     stored = _errors(source, grid, request)
     # An automatic grid starts where every coefficient is zero.
     stored["closed_ends"] = (np.ndim(source.alphas) == 0, False)
-    return Reading(stored, reading.without_cv(source, precompute=False))
+    winner = int(stored["values"].mean(axis=1).argmin()), source.coef_
+    return Reading(stored, reading.without_cv(source, precompute=False), winner=winner)
 
 
 def read_lars(source: Any, request: Request) -> Reading:

@@ -37,11 +37,13 @@ class Reading:
     """The arguments of ``assemble``, and how to make a candidate's unfitted estimator.
 
     That is ``model`` with the candidate's parameters set, or else ``make(parameters)``.
+    ``winner`` is the row and the coefficients of the source's own fit, to check the data by.
     """
 
     stored: dict[str, Any]
     model: Any = None
     make: Callable[[Params], Any] | None = None
+    winner: tuple[int, Any] | None = None
 
     def __post_init__(self) -> None:
         if self.model is not None:

@@ -98,7 +98,7 @@ def _left_out(source: Any, data: Data, request: Request) -> dict[str, Any]:
     losses, shown = _row_losses(again, scoring, predicted, np.asarray(data.y), weights)
     found = reading.scores(losses[weights > 0].T, shown, _unless_named(request, scoring))
     notes = scorers.direction_notes(scoring)
-    if is_classifier(source) and len(source.classes_) == 2:
+    if is_classifier(source) and source.best_score_ == 1 and losses.min(axis=0).max() < 1:
         notes.append(
             Note(
                 "library-fault",

@@ -8,11 +8,15 @@ import numpy as np
 from sklearn.base import clone, is_classifier
 
 from onese.curve import Curve, Note
+from onese.fitting import wrappers
 from onese.fitting.sizes import configured
+from onese.refit import Refit
 from onese.sources import cv_results, scorers
 from onese.sources.fitted.reading import Reading, Request, folds, merged
 from onese.sources.parameters import describe_parameters, lineage
 from onese.sources.saved_params import candidates_of
+
+_REPEATABLE = {"ElasticNet", "_BaseRidge", "LogisticRegression"}  # fit alike every time
 
 
 def read(search: Any, request: Request) -> Reading | Curve:
@@ -24,9 +28,14 @@ def read(search: Any, request: Request) -> Reading | Curve:
             f"The cv_results_ of this {type(search).__name__} has no scores by split. Pass a "
             "search that cross-validates each candidate, such as GridSearchCV."
         )
-    if not hasattr(search, "estimator") or not any("split0_test_" in str(k) for k in results):
+    has_model = hasattr(getattr(search, "estimator", None), "get_params")
+    if not has_model or not any(str(name).startswith("split0_test_") for name in results):
         return cv_results.read(results, request.how)
-    return read_results(search, results, candidates_of(results), request)
+    found = read_results(search, results, candidates_of(results), request)
+    fitted = wrappers.layers(getattr(search, "best_estimator_", None))[-1]
+    if lineage(type(fitted)) & _REPEATABLE and "index" not in found.stored:
+        found.winner = int(search.best_index_), fitted.coef_
+    return found
 
 
 def read_results(
@@ -57,15 +66,16 @@ def read_results(
 
 
 def _metric(search: Any, results: Any, example: Any, request: Request) -> tuple[str, Any]:
-    how, scoring = request.how, getattr(search, "scorer_", getattr(search, "scoring", None))
+    how, given = request.how, getattr(search, "scoring", "score")
+    scoring = getattr(search, "scorer_", given)
     metrics = cv_results.metrics_of(results)
     if metrics == ["score"] and not isinstance(scoring, Mapping):
         described = scorers.describe_scorer(scoring, example)
-        scorers.check_metric(how, described, "score", "mean_test_score", str(search.scoring))
+        scorers.check_metric(how, described, "score", "mean_test_score", str(given))
         return "score", described
     refit = getattr(search, "refit", None)
     key = cv_results.choose_metric(results, how.metric or (refit if refit in metrics else None))
-    if callable(scoring):  # one function that returns a dict
+    if not isinstance(scoring, Mapping | list | tuple | set):  # a function that returns a dict
         return key, scorers.describe_name(key)
     described = scorers.describe_scorer(
         scoring[key] if isinstance(scoring, Mapping) else key, example
@@ -115,7 +125,7 @@ def _blank_error_scores(stored: np.ndarray, error_score: Any, scoring: Any) -> l
 
 def _on_refit(search: Any, family: set[str]) -> list[Note]:
     ignores = family & {"BaseSuccessiveHalving", "OptunaSearchCV", "DaskBaseSearchCV"}
-    if not (ignores and hasattr(search.refit, "inherited_by")):
+    if not (ignores and isinstance(search.refit, Refit)):
         return []
     return [
         Note(
