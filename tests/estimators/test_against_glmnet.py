@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.model_selection import PredefinedSplit
 
 import onese
-from onese.fitting import design
+from onese.fitting import linear, logistic
 
 DATA = Path(__file__).parents[1] / "data" / "glmnet"
 CASES = list(pd.read_csv(DATA / "cases.csv").itertuples())
@@ -53,7 +53,8 @@ def test_grid_curve_choice_and_coefficients(case, container):
 
 @pytest.mark.parametrize("case", [CASES[i] for i in (0, 6, 7, 8, 10, 13, 14, 17)], ids=name)
 def test_the_solvers_for_data_too_large_for_a_gram_matrix(case, monkeypatch):
-    monkeypatch.setattr(design, "square_limit", lambda X: 0)
+    for module in linear, logistic:
+        monkeypatch.setattr(module, "fits_in_memory", lambda width, X: False)
     check(case, sparse.csr_array)
 
 

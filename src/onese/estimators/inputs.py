@@ -1,6 +1,6 @@
 """Check the weights, penalties and folds that an estimator was given."""
 
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,13 @@ def row_weights(sample_weight: Any, n: int) -> np.ndarray:
             "more, some of them positive."
         )
     return weights
+
+
+def check_two_classes(y: np.ndarray, weights: np.ndarray) -> None:
+    """Refuse labels that leave nothing to tell apart."""
+    labels = y[weights > 0]
+    if (labels == labels[0]).all():
+        raise ValueError(f"y has only one class, {labels[0]}. Pass rows of two or more classes.")
 
 
 def check_mixture(l1_ratio: Any, standardize: Any) -> None:
@@ -58,14 +65,15 @@ def make_splits(
     if cv is None or isinstance(cv, Integral):
         n_folds = 10 if cv is None else int(cv)
         # Stratifying needs one target, and some class with a row for every fold.
-        stratify = (
-            classifier and y.ndim == 1 and np.unique(y, return_counts=True)[1].max() >= n_folds
-        )
+        counts = np.unique(y, return_counts=True)[1] if classifier and y.ndim == 1 else [0]
+        stratify = max(counts) >= n_folds
         if groups is None:
             kind = ms.StratifiedKFold if stratify else ms.KFold
         else:
             kind = ms.StratifiedGroupKFold if stratify else ms.GroupKFold
         cv = kind(n_folds, shuffle=True, random_state=seed)
+    elif hasattr(cv, "__len__") and isinstance(next(iter(cv), None), Real):
+        raise ValueError("cv lists a fold for each row. Pass cv=PredefinedSplit(folds).")
     splitter = ms.check_cv(cv)
     rows = np.arange(len(y))
     splits = [(rows[train], rows[test]) for train, test in splitter.split(X, y, groups)]

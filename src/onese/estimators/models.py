@@ -11,7 +11,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from onese.estimators import inputs
 from onese.fitting.linear import Regression
-from onese.fitting.logistic import Classification, probabilities
+from onese.fitting.logistic import Classification
+from onese.fitting.newton import probabilities
 
 
 class Penalised(BaseEstimator):
@@ -34,8 +35,7 @@ class Penalised(BaseEstimator):
             return X, y, Regression(X, y, weights, self.standardize)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise ValueError(f"y has only one class, {self.classes_[0]}. Pass two or more.")
+        inputs.check_two_classes(y, weights)
         self._check_classes(codes, weights, "y", "Drop its rows, or give them weight.")
         return X, y, Classification(X, codes, weights, self.standardize)
 

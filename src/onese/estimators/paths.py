@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 class _PathCV(Penalised):
     _kind: type[ElasticNetModel | LogisticModel]
     _default_scoring: str
+    coef_path_: Any
 
     def __init__(
         self,
@@ -73,15 +74,17 @@ class _PathCV(Penalised):
         tasks = self._tasks(data, splits)
         problem = data.problem()
         lambdas = inputs.lambda_grid(
-            self.lambdas, problem.target, self.l1_ratio, np.count_nonzero(data.weights)
+            self.lambdas, problem.target, self.l1_ratio, int(np.count_nonzero(data.weights))
         )
-        make_model = partial(_unfitted, self._kind, self.l1_ratio, self.standardize)
-        classes = getattr(self, "classes_", None)
-        job = Job(data, X, target, classes, lambdas, self.l1_ratio, measure, make_model)
-        scores = run_all(score_fold, [(job, *task) for task in tasks], self.n_jobs, "Folds")
-
         path = data.path(problem, lambdas, self.l1_ratio)
-        count = (path.coefs != 0).reshape(len(lambdas), -1, X.shape[1]).any(axis=1).sum(axis=1)
+        count = path.coefs.reshape(len(lambdas), -1, X.shape[1]).any(axis=1).sum(axis=1)
+        size = count if self.l1_ratio else data.ridge_df(problem, path, lambdas)
+        del problem  # its Gram matrix would add to each fold's
+
+        self._make_model = partial(_unfitted, self._kind, self.l1_ratio, self.standardize)
+        classes = getattr(self, "classes_", None)
+        job = Job(data, X, target, classes, lambdas, self.l1_ratio, measure, self._make_model)
+        scores = run_all(score_fold, [(job, *task) for task in tasks], self.n_jobs, "Folds")
         folds = describe_folds(splitter, X, target, classifier=n_classes > 0, splits=splits)
         self.curve_ = measure.curve(
             lambdas,
@@ -89,13 +92,13 @@ class _PathCV(Penalised):
             param="lambda",
             scale="log",
             weights=[data.weights[test].sum() for _, test in splits],
-            size=count if self.l1_ratio else data.ridge_df(problem, path, lambdas),
+            size=size,
             size_name=NONZERO if self.l1_ratio else EFFECTIVE_DF,
             coefs=path.coefs[:, 0] if n_classes == 2 else path.coefs,
             feature_names=getattr(self, "feature_names_in_", None),
             closed_ends=(count[0] == 0, lambdas[-1] == 0),
             rule=self.rule,
-            make_model=make_model,
+            make_model=self._make_model,
             **folds._asdict(),
         )
         self.selection_ = decide(self.curve_)
@@ -112,7 +115,7 @@ class _PathCV(Penalised):
         check_is_fitted(self, "selection_")
         one_of(which, "which", ("chosen", "best"))
         point = getattr(self.selection_, which)
-        model = self.curve_.make_model(point.params)
+        model = self._make_model(point.params)
         for name in ("classes_", "feature_names_in_"):
             if hasattr(self, name):
                 setattr(model, name, getattr(self, name))
@@ -191,7 +194,7 @@ class ElasticNetPathCV(RegressorMixin, _PathCV):
     >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
     >>> lasso = onese.ElasticNetPathCV().fit(X, y)
     >>> lasso.coefficients().loc[lambda coefs: coefs != 0].index.tolist()
-    ['(Intercept)', 'bmi', 'bp', 's3', 's5']
+    ['(Intercept)', 'sex', 'bmi', 'bp', 's3', 's5']
     """
 
     _kind, _default_scoring = ElasticNetModel, SQUARED_ERROR

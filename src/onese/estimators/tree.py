@@ -63,7 +63,7 @@ class PrunedTreeCV(MetaEstimatorMixin, BaseEstimator):
     >>> from sklearn.tree import DecisionTreeClassifier
     >>> tree = onese.PrunedTreeCV(DecisionTreeClassifier()).fit(*load_iris(return_X_y=True))
     >>> int(tree.best_estimator_.get_n_leaves())
-    3
+    4
     """
 
     def __init__(
@@ -112,6 +112,7 @@ class PrunedTreeCV(MetaEstimatorMixin, BaseEstimator):
         weights = inputs.row_weights(sample_weight, len(target))
         grown = clone(template).fit(X, target, None if sample_weight is None else weights)
         if classifier:
+            inputs.check_two_classes(target, weights)
             self.classes_ = grown.classes_
         else:
             target = target.astype(float)

@@ -1,6 +1,8 @@
 """Weighted centring and scaling of predictors, worked out from sums so that sparse stays sparse."""
 
+import operator
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,32 +35,36 @@ def typical_row(X: Any, weights: np.ndarray) -> np.ndarray:
     if not sparse.issparse(X):
         return np.sort(sample, axis=0)[len(sample) // 2]
     middle = np.zeros(X.shape[1])
-    full = np.flatnonzero(np.bincount(X.nonzero()[1], minlength=X.shape[1]) > X.shape[0] / 2)
+    full = np.flatnonzero(np.bincount(X.indices, minlength=X.shape[1]) > X.shape[0] / 2)
     middle[full] = typical_row(sample[:, full].toarray(), np.ones(sample.shape[0]))
     return middle
 
 
 def shifted(X: Any, origin: np.ndarray) -> Any:
-    """Return a copy of X with ``origin`` subtracted from each row."""
+    """Return a copy of X, stored by column, with ``origin`` subtracted from each row."""
     if not sparse.issparse(X):
-        return X - origin
+        return np.subtract(X, origin, order="F")
     ones = sparse.csc_array(np.ones((X.shape[0], 1)))
     return sparse.csc_array(X) - ones @ sparse.csc_array(origin[None])
 
 
 def cross_product(X: Any, weights: np.ndarray) -> np.ndarray:
     """Return ``X.T @ diag(weights) @ X`` as a dense array."""
-    root = X * np.sqrt(weights)[:, None]
-    return (root.T @ root).toarray() if sparse.issparse(root) else root.T @ root
+    if sparse.issparse(X):
+        return (X.T @ (X * weights[:, None])).toarray()
+    root, step = np.sqrt(weights)[:, None], block_rows(X)
+    blocks = (X[i : i + step] * root[i : i + step] for i in range(0, len(X), step))
+    return reduce(operator.iadd, (block.T @ block for block in blocks))
+
+
+def block_rows(X: Any) -> int:
+    """Return how many rows to copy at once: few enough to stay in the cache."""
+    return max(500, 2**16 // X.shape[1])
 
 
 def fits_in_memory(width: int, X: Any) -> bool:
-    """Tell whether a square array of this width is small, or at least no larger than X."""
-    return width**2 <= square_limit(X)
-
-
-def square_limit(X: Any) -> int:
-    return max(X.size, 10**6)
+    """Tell whether a square array of this width is small, or no larger than X."""
+    return width**2 <= max(X.size, 10**6)
 
 
 @dataclass(frozen=True)
@@ -92,21 +98,23 @@ class Design:
         square = weights @ X**2 if sparse.issparse(X) else np.einsum("i,ij,ij->j", weights, X, X)
         self.scaling = Scaling.from_moments(centre * (weights @ X), square, standardize)
 
-    def columns(self, which: np.ndarray) -> tuple[Any, np.ndarray]:
-        """Return some scaled columns, not centred, and their means."""
+    def columns(self, which: np.ndarray) -> Any:
+        """Return a column of ones, followed by some columns that are scaled but not centred."""
         factor = self.scaling.factor[which]
         if sparse.issparse(self.X):
-            block = sparse.csc_array(self.X[:, which] * factor)
+            ones = sparse.csc_array(np.ones((len(self.weights), 1)))
+            block = sparse.hstack([ones, self.X[:, which] * factor], format="csc")
         else:
-            block = self.X.take(which, axis=1)
-            block *= factor
-        return block, self.scaling.mean[which] * factor
+            block = self.X.T[np.append(0, which)].T
+            block[:, 0] = 1
+            block[:, 1:] *= factor
+        return block
 
     def slopes(self, residuals: np.ndarray) -> np.ndarray:
         """Return each scaled column's weighted product with each row of centred residuals."""
-        products = (residuals * self.weights) @ self.X
+        products = (residuals * self.weights).reshape(-1, len(self.weights)) @ self.X
         products *= self.scaling.factor
-        return products
+        return products.reshape(*residuals.shape[:-1], -1)
 
 
 class Components:
@@ -129,10 +137,7 @@ class Components:
 
     def to_columns(self, coefs: np.ndarray) -> np.ndarray:
         """Turn coefficients of the components into coefficients of the scaled columns."""
-        duals = coefs / self.variances @ self.scores.T
-        return self.design.slopes(duals.reshape(-1, len(self.scores))).reshape(
-            *coefs.shape[:-1], -1
-        )
+        return self.design.slopes(coefs / self.variances @ self.scores.T)
 
 
 def effective_df(eigenvalues: np.ndarray, l2: np.ndarray) -> np.ndarray:

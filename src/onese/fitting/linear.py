@@ -15,6 +15,7 @@ from onese.fitting.design import (
     Design,
     Path,
     Scaling,
+    block_rows,
     cross_product,
     effective_df,
     fits_in_memory,
@@ -25,7 +26,6 @@ from onese.fitting.design import (
 from onese.fitting.screening import screened_path
 
 TOLERANCE = 1e-9  # on the correlation that a column still has with the residual
-SPARE = 200  # columns in a working set beyond those in use
 
 
 def elastic_net_coefs(
@@ -70,7 +70,7 @@ class Regression:
         """Return the weighted cross-products of the columns of X, y and 1 over some rows."""
         p = self.X.shape[1]
         sums = np.zeros((p + 2, p + 2))
-        step = max(2 * p, 2**16 // p) if self.lazy else len(rows)
+        step = block_rows(self.X) if self.lazy else len(rows)
         for first in range(0, len(rows), step):
             part = rows[first : first + step]
             block, root = self.X[part], np.sqrt(self.weights[part])
@@ -107,9 +107,8 @@ class Regression:
         if self.tall:
             sums = self.total if rows is None else self.sums(rows)
             return Tall(sums, self.standardize, self.centre)
-        return Wide(
-            Design(self.X, shares(self.weights, rows), self.standardize, self.centre), self.y
-        )
+        design = Design(self.X, shares(self.weights, rows), self.standardize, self.centre)
+        return Wide(design, self.y)
 
     def fold(self, train: np.ndarray, test: np.ndarray, test_sums: Any) -> "Tall | Wide":
         """Return the problem on the training rows, by subtracting the test rows if that is safe."""
@@ -151,15 +150,15 @@ class Tall:
     """A problem with more rows than columns, held as its Gram matrix."""
 
     def __init__(self, sums: np.ndarray, standardize: bool, centre: bool = True) -> None:
-        moments = sums[:-1, :-1] / sums[-1, -1]
-        mean = centre * sums[-1, :-1] / sums[-1, -1]
-        self.scaling = Scaling.from_moments(mean[:-1], moments.diagonal()[:-1], standardize)
-        moments -= mean[:, None] * mean
+        mean, square = centre * sums[-1] / sums[-1, -1], sums.diagonal() / sums[-1, -1]
+        self.scaling = Scaling.from_moments(mean[:-2], square[:-2], standardize)
+        self.y_mean, self.y_sd = mean[-2], np.sqrt(max(square[-2] - mean[-2] ** 2, 0))
         factor = self.scaling.factor
-        self.y_mean, self.y_sd = mean[-1], np.sqrt(max(moments[-1, -1], 0))
-        self.gram = moments[:-1, :-1] * factor
+        self.target = (sums[-2] / sums[-1, -1] - mean[-2] * mean)[:-2] * factor
+        self.gram = -mean[:-2, None] * sums[-1, :-2]
+        self.gram += sums[:-2, :-2]
+        self.gram *= factor / sums[-1, -1]
         self.gram *= factor[:, None]
-        self.target = moments[-1, :-1] * factor
 
     def solve(self, l1: np.ndarray, l2: np.ndarray, positive: bool = False) -> np.ndarray:
         """Return the coefficients of the scaled columns at each pair of descending penalties."""
@@ -197,7 +196,8 @@ class Wide:
             return self.components.to_columns(along / (self.components.variances + l2[:, None]))
 
         def solve_on(which: np.ndarray, block: slice, start: np.ndarray) -> tuple[Any, Any]:
-            columns, means = design.columns(which)
+            columns = design.columns(which)[:, 1:]
+            means = self.scaling.mean[which] * self.scaling.factor[which]
             penalties = l1[block], l2[block]
             if fits_in_memory(len(which), design.X):
                 gram = cross_product(columns, design.weights)
@@ -210,7 +210,16 @@ class Wide:
             residuals = self.y - coefs @ columns.T + (coefs @ means)[:, None]
             return coefs[:, None], residuals[:, None]
 
-        path = screened_path(design, solve_on, self.target[None], l1, tolerance, SPARE, positive)
+        path = screened_path(
+            design,
+            solve_on,
+            self.target[None],
+            l1,
+            tolerance,
+            stride=25,
+            spare=200,
+            positive=positive,
+        )
         return path[:, 0]
 
     def eigenvalues(self) -> np.ndarray | None:
@@ -221,6 +230,10 @@ class Wide:
         self, columns: Any, l1: np.ndarray, l2: np.ndarray, start: np.ndarray, positive: bool
     ) -> np.ndarray:
         options = {"fit_intercept": self.design.centre, "positive": positive, "max_iter": 100_000}
+        if sparse.issparse(columns):  # narrows the indices to the 32 bits that scikit-learn needs
+            columns = sparse.csc_matrix(
+                (columns.data, columns.indices, columns.indptr), columns.shape
+            )
         coefs = np.empty((len(l1), len(start)))
         for i, alpha in enumerate(l1 + l2):
             if l1[i]:

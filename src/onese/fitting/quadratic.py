@@ -1,4 +1,4 @@
-"""Exact minimisers of ``x @ gram @ x / 2 - target @ x + l1 * |x|``, for a Gram matrix in memory.
+"""Exact minimisers of ``x @ gram @ x / 2 - target @ x + sum(l1 * |x| + l2 * x**2 / 2)``.
 
 Coordinate descent crawls on correlated columns, and stopping it early changes which coefficients
 are zero. These solve the linear system of the nonzero coefficients instead.
@@ -16,12 +16,12 @@ def excess(slope: np.ndarray, x: np.ndarray, l1: np.ndarray, positive: bool = Fa
     return np.where(x == 0, pull - l1, np.abs(slope - l1 * np.sign(x)))
 
 
-def cholesky(gram: np.ndarray) -> np.ndarray:
-    """Return the lower factor, with just enough added to the diagonal for collinear columns."""
+def cholesky(gram: np.ndarray, active: np.ndarray, l2: np.ndarray | float = 0.0) -> np.ndarray:
+    """Return a block's lower factor, adding just enough to its diagonal for collinear columns."""
     for jitter in (1e-13, 1e-10, 1e-7, 1e-4):
-        padded = gram.copy()
-        padded.flat[:: len(gram) + 1] *= 1 + jitter
-        factor, failed = lapack.dpotrf(padded.T, lower=True, overwrite_a=True, clean=False)
+        block = gram.take(active, 0).take(active, 1)
+        block.flat[:: len(block) + 1] = (block.diagonal() + l2) * (1 + jitter)
+        factor, failed = lapack.dpotrf(block.T, lower=True, overwrite_a=True, clean=False)
         if not failed:
             return factor
     raise ValueError("The columns' cross-products overflow or underflow. Rescale X and y.")
@@ -30,8 +30,8 @@ def cholesky(gram: np.ndarray) -> np.ndarray:
 class ActiveSet:
     """Solves one problem at a time from a nearby start, keeping its last factorisation."""
 
-    def __init__(self, gram: np.ndarray, positive: bool = False) -> None:
-        self.gram, self.positive = gram, positive
+    def __init__(self, gram: np.ndarray, l2: np.ndarray, positive: bool = False) -> None:
+        self.gram, self.l2, self.positive = gram, l2, positive
         self._key, self._factor = b"", gram
 
     def solve(
@@ -40,7 +40,7 @@ class ActiveSet:
         """Return the minimiser. Every step lowers the objective, so no set of signs recurs."""
         x, signed = start.copy(), (l1 > 0) | self.positive
         for _ in range(100 + 10 * len(x)):
-            slope = target - self.gram @ x
+            slope = target - self.gram @ x - self.l2 * x
             wrong = excess(slope, x, l1, self.positive) > tolerance
             if not wrong.any():
                 return x
@@ -56,7 +56,7 @@ class ActiveSet:
                 stopped = active[crossing][reach == reach.min()]
                 x[active] = now + reach.min() * step
                 x[stopped] = signs[stopped] = 0
-                slope = target - self.gram @ x
+                slope = target - self.gram @ x - self.l2 * x
         raise ValueError(
             "The fit did not converge: columns are almost collinear and the penalty is almost "
             "zero. Use larger penalties, or drop redundant columns."
@@ -65,7 +65,7 @@ class ActiveSet:
     def _newton(self, active: np.ndarray, slope: np.ndarray) -> np.ndarray:
         if active.tobytes() != self._key:
             self._key = active.tobytes()
-            self._factor = cholesky(self.gram.take(active, 0).take(active, 1))
+            self._factor = cholesky(self.gram, active, self.l2[active])
         return lapack.dpotrs(self._factor, slope, lower=True)[0]
 
 
@@ -86,7 +86,7 @@ def lasso_path(
     n_terms = len(active)
     if n_terms:
         rows = gram[active]
-        inverse = np.tril(lapack.dtrtri(cholesky(rows[:, active]), lower=True)[0])
+        inverse = np.tril(lapack.dtrtri(cholesky(gram, active), lower=True)[0])
         rows[np.arange(n_terms), active] = 0
         np.matmul(inverse, rows, out=terms[:n_terms])
         level -= inverse @ level[active] @ terms[:n_terms]
@@ -152,7 +152,7 @@ def elastic_net_path(
     tolerance: np.ndarray,
     positive: bool = False,
 ) -> np.ndarray:
-    """Solve at each pair of descending penalties, with ``l2 * x @ x / 2`` added."""
+    """Solve at each pair of descending penalties, to within ``tolerance`` on each slope."""
     if positive or (l1.any() and l2.any()):
         path, unsolved = np.empty((len(l1), len(gram))), np.arange(len(l1))
     else:
@@ -160,8 +160,7 @@ def elastic_net_path(
         slopes = target - path @ gram - l2[:, None] * path
         unsolved = np.flatnonzero(~(excess(slopes, path, l1[:, None]) <= tolerance).all(axis=1))
     for i in unsolved:
-        ridged = gram.copy()
-        ridged.flat[:: len(gram) + 1] += l2[i]
-        solver, nearby = ActiveSet(ridged, positive), path[i - 1] if i else start
+        solver = ActiveSet(gram, np.full(len(gram), l2[i]), positive)
+        nearby = path[i - 1] if i else start
         path[i] = solver.solve(target, np.full(len(gram), l1[i]), nearby, tolerance)
     return path

@@ -1,0 +1,64 @@
+import joblib
+import numpy as np
+import pytest
+from sklearn.base import clone, is_classifier
+from sklearn.datasets import make_friedman1
+from sklearn.model_selection import KFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import onese
+from onese.fitting import parallel
+
+ESTIMATORS = [
+    onese.ElasticNetPathCV(),
+    onese.LogisticPathCV(lambdas=5, cv=3),
+    onese.PrunedTreeCV(DecisionTreeRegressor()),
+    onese.PrunedTreeCV(DecisionTreeClassifier(), cv=3),
+]
+
+
+def data(estimator):
+    X, y = make_friedman1(120, 6, random_state=0)
+    return X, y > 14 if is_classifier(estimator) else y
+
+
+@parametrize_with_checks(ESTIMATORS)
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+def test_in_a_pipeline_in_cross_val_score(estimator):
+    X, y = data(estimator)
+    scores = cross_val_score(make_pipeline(PolynomialFeatures(), estimator), X, y, cv=KFold(2))
+    wider = PolynomialFeatures().fit_transform(X)
+    assert scores[0] == clone(estimator).fit(wider[60:], y[60:]).score(wider[:60], y[:60])
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+def test_workers_give_the_same_curve(estimator):
+    one, two = (clone(estimator).set_params(n_jobs=n).fit(*data(estimator)) for n in (1, 2))
+    np.testing.assert_allclose(two.curve_.values, one.curve_.values, rtol=1e-10)
+
+
+def test_a_dask_cluster_fits_the_folds():
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with distributed.LocalCluster(2, **options) as cluster, distributed.Client(cluster) as client:
+        for estimator in ESTIMATORS:
+            with distributed.get_task_stream(client) as stream, joblib.parallel_config("dask"):
+                spread = clone(estimator).fit(*data(estimator))
+            assert any("score_fold" in str(task["key"]) for task in stream.data)
+            local = clone(estimator).fit(*data(estimator))
+            np.testing.assert_allclose(spread.curve_.values, local.curve_.values, rtol=1e-10)
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+def test_only_long_fits_show_progress(estimator, monkeypatch, capsys):
+    for patience, shown in (1000, False), (0, True):
+        monkeypatch.setattr(parallel, "PATIENCE", patience)
+        clone(estimator).fit(*data(estimator))
+        assert ("Folds" in capsys.readouterr().err) == shown
