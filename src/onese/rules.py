@@ -209,6 +209,16 @@ def check_rule(rule: object) -> None:
         )
 
 
+def listed_rules(rules: Any) -> list[Rule | None]:
+    """Return one rule, or several, as a checked list."""
+    listed = list(rules) if isinstance(rules, list | tuple) else [rules]
+    if not listed:
+        raise ValueError("rule is an empty list. Pass at least one, such as OneSE().")
+    for rule in listed:
+        check_rule(rule)
+    return listed
+
+
 def _check_amount(name: str, amount: float) -> None:
     if not (is_number(amount) and 0 <= amount < math.inf):
         raise ValueError(f"{name}={amount!r} isn't a margin. Pass a finite number, 0 or more.")

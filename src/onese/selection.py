@@ -193,11 +193,11 @@ class Selection:
             chosen=positions == self.chosen.position,
         )
 
-    def to_latex(self) -> str:
-        """Return the best and chosen candidates as a booktabs ``tabular``."""
-        from onese.reports import summary
+    def to_latex(self, path: str | PathLike[str] | None = None) -> str:
+        """Return both candidates as a booktabs ``tabular``; also save it, given a path."""
+        from onese.reports import files, summary
 
-        return summary.selection_table(self).latex()
+        return files.saved(summary.selection_table(self).latex(), path)
 
     def to_json(self, path: str | PathLike[str] | None = None) -> str:
         """Return a record that ``select`` and ``plot`` read back; also save it, given a path."""

@@ -12,7 +12,7 @@ def numbers(values: Any, name: str, length: int | None = None, ndim: int = 1) ->
     """Copy ``values`` into a float array with one row per candidate."""
     try:
         # Masked entries are missing; a plain conversion would expose what lies under them.
-        array = np.ma.filled(np.ma.array(values, dtype=float, copy=True), np.nan)
+        array: np.ndarray = np.ma.filled(np.ma.array(values, dtype=float, copy=True), np.nan)
     except (TypeError, ValueError) as error:
         raise ValueError(
             f"{name} must hold only numbers, in rows of equal length ({error}). "

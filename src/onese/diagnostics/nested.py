@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,13 +13,16 @@ from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold, check_cv
 from sklearn.utils import _safe_indexing, indexable
 
 from onese.curve import Curve
+from onese.estimators import LogisticPathCV
+from onese.estimators.scoring import DEVIANCE
+from onese.estimators.scoring import _deviance as deviance
 from onese.fitting.folds import describe_folds
 from onese.fitting.parallel import run_all
 from onese.reports import words
 from onese.reports.comparison import common_metric
 from onese.reports.numbers import MISSING, number, to_precision
 from onese.reports.table import Table, Tabular
-from onese.rules import Rule, check_rule
+from onese.rules import Rule, listed_rules
 from onese.selection import decide
 from onese.sources import as_curve
 from onese.sources.how import How
@@ -86,9 +89,7 @@ def assess(
             "assess reruns the search, so it needs the search or CV estimator itself, or a dict "
             "of them by name. For stored results, use stability()."
         )
-    rules = list(rule) if isinstance(rule, list | tuple) else [rule]
-    for each in rules:
-        check_rule(each)
+    rules = listed_rules(rule)
     X, y, groups = indexable(X, y, groups)
     classifier = all(map(is_classifier, named.values()))
     if isinstance(cv, int | np.integer):
@@ -119,7 +120,7 @@ def _run_fold(
     by_group = groups is not None and "Group" in type(getattr(search, "cv", None)).__name__
     fit_params = {f"{prefix}groups": _safe_indexing(groups, train)} if by_group else {}
     curve = as_curve(fitted.fit(X_train, y_train, **fit_params), X_train, y_train, **how)
-    scorer, sign = _own_scorer(_innermost(fitted)[1], curve)
+    measure = _own_measure(_innermost(fitted)[1], curve)
 
     selections = [decide(curve, rule) for rule in rules]
     picks = {BEST: (selections[0], "best")} | {s.rule.label: (s, "chosen") for s in selections}
@@ -130,7 +131,7 @@ def _run_fold(
         if found.position not in scores:
             refitted = selection.refit(X_train, y_train, which=which)
             held_out = _safe_indexing(X, test), _safe_indexing(y, test)
-            scores[found.position] = sign * scorer(refitted, *held_out)
+            scores[found.position] = measure(refitted, *held_out)
         rows.append(
             {"rule": label, "outer": scores[found.position], "inner": found.mean}
             | {"size": np.nan if found.size is None else found.size, "params": found.params}
@@ -147,30 +148,35 @@ def _innermost(model: Any) -> tuple[str, Any]:
     return f"{name}__{prefix}", search
 
 
-def _own_scorer(search: Any, curve: Curve) -> tuple[Any, int]:
-    """Find the scorer behind the curve, and the sign that turns its scores into the curve's."""
+def _own_measure(search: Any, curve: Curve) -> Callable[..., float]:
+    """Return a function of model, X and y that gives the curve's metric, with the curve's sign."""
+    if isinstance(search, LogisticPathCV) and search.scoring in (None, DEVIANCE):
+        return _mean_deviance
     own = getattr(search, "scorer_", getattr(search, "scoring", None))
     options = [*own.values()] if isinstance(own, Mapping) else [own]
     estimator = getattr(search, "estimator", search)
     for scoring in (*options, "neg_mean_squared_error", "accuracy"):
         described = describe_scorer(scoring, estimator)
         if described.label == curve.metric:
-            sign = described.sign
-            if not described.certain and not curve.greater_is_better:
-                sign = _sign_of_stored(search, curve)
-            return check_scoring(estimator, scoring), sign
-    raise ValueError(
-        f"{words.metric_name(curve)!r} can't be computed on held-out rows. Give the search a "
-        "scoring of its own, such as scoring='neg_mean_squared_error'."
-    )
+            break
+    else:
+        raise ValueError(
+            f"{words.metric_name(curve)!r} can't be computed on held-out rows. Give the search a "
+            "scoring of its own, such as scoring='neg_mean_squared_error'."
+        )
+    # A plain function may or may not negate its loss; either way the curve shows it positive.
+    unsigned = not (described.certain or curve.greater_is_better or np.nanmin(curve.mean) < 0)
+
+    def measure(model: Any, X: Any, y: Any) -> float:
+        score = check_scoring(model, scoring)(model, X, y)
+        return abs(score) if unsigned else described.sign * score
+
+    return measure
 
 
-def _sign_of_stored(search: Any, curve: Curve) -> int:
-    """Tell whether the reader negated a plain function's values, which carry no sign."""
-    stored = getattr(search, "best_score_", None)
-    if stored is None:
-        raise ValueError("The scorer's sign is unknown. Wrap the metric in make_scorer.")
-    return -1 if stored * np.nanmin(curve.mean) < 0 else 1
+def _mean_deviance(model: Any, X: Any, y: Any) -> float:
+    of_truth = (model.predict_proba(X) * (np.reshape(y, (-1, 1)) == model.classes_)).sum(axis=1)
+    return float(deviance(y, of_truth).mean())
 
 
 class Assessment(Tabular):
@@ -218,7 +224,7 @@ class Assessment(Tabular):
         )
 
     def plot(self, **options: Any) -> Display:
-        """Draw each rule's outer result beside the inner best; takes ``ax``, ``width``, ``style``."""
+        """Draw the outer results beside the inner best. Takes ``ax``, ``width`` and ``style``."""
         from onese.figures.assessment import draw_assessment
 
         return draw_assessment(self, **options)
@@ -235,11 +241,11 @@ class Assessment(Tabular):
                 to_precision(row["inner_best"], row["se"]),
                 to_precision(row["optimism"], row["se"]),
             ]
-            for (model, rule), row in frame.iterrows()
+            for (model, rule), row in zip(frame.index, frame.to_dict("records"), strict=True)
         ]
         remarks = [
-            f"Outer: {words.in_sentence(self.metric)} on held-out rows; {words.design(self.outer)}.",
-            f"SE: {words.se_method(self.outer)}.",
+            f"Outer: {words.in_sentence(self.metric)} on held-out rows.",
+            f"SE: {words.se_method(self.outer)}; {words.design(self.outer)}.",
             "Inner best: what each search reported for its best candidate, averaged.",
         ]
         header = ["", "Rule", "Outer", "SE", "Mean size", "Inner best", "Optimism"]

@@ -11,9 +11,10 @@ import numpy as np
 
 from onese.choose import select
 from onese.curve import Curve, spread
+from onese.curve.order import plain
 from onese.reports import words
 from onese.reports.numbers import distinct
-from onese.reports.summary import size_text
+from onese.reports.summary import order_text, size_text
 from onese.reports.table import Table, Tabular
 from onese.rules import Rule, Tolerance, require_shared_splits
 from onese.selection import Candidate, Selection, candidate, find_best, find_chosen, within
@@ -189,7 +190,12 @@ class Stability(Tabular):
         at_k = (
             (k, next(c for start, c in reversed(self.by_k) if start <= k)) for k in (0, 0.5, 1, 2)
         )
+        low, high = np.searchsorted(np.cumsum(self.chosen_share), [0.05, 0.95])
+        ends = distinct([plain(curve.x[high]), plain(curve.x[low])])
         remarks = [
+            f"The middle 90% of choices run from {words.param_name(curve)} = {' to '.join(ends)}."
+            if not curve.others
+            else f"Simpler: {order_text(self.selection)}.",
             "; ".join(f"k = {k}: {words.setting(curve, c.params, names)}" for k, c in at_k) + ".",
             f"The commonest choices in {self.n_resamples:,} resamples of the stored splits, with "
             "nothing refitted. New data would vary more.",

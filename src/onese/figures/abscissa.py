@@ -126,8 +126,10 @@ def draw_axis(pen: Pen, along: Abscissa, *, has_gutter: bool = False) -> None:
     if along.scale == "log" and ax.get_xscale() != "log":
         ax.set_xscale("log")
     at = along.at[~np.isnan(along.at)]
-    pad = 0.3 if along.scale == "even" or (along.scale == "count" and not np.ptp(at)) else 0
-    ax.update_datalim([(at.min() - pad, 1), (at.max() + pad, 1)], updatey=False)
+    ends = along.evenly(np.array([at.min(), at.max()]))
+    if along.scale == "even" or ends[0] == ends[1]:
+        ends += np.array([-0.3, 0.3]) * ((abs(ends[0]) or 1) if along.scale == "linear" else 1)
+    ax.update_datalim([(end, 1) for end in along.unevenly(ends)], updatey=False)
 
     aside = [] if along.scale == "even" else list(along.named)
     usual = at[~np.isin(at, aside)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -55,7 +55,7 @@ def draw_assessment(
     return Display([pen])
 
 
-def _label_columns(pen: Pen, rules: list, at: np.ndarray, models: list, model: np.ndarray) -> None:
+def _label_columns(pen: Pen, rules: Any, at: np.ndarray, models: Any, model: np.ndarray) -> None:
     column = 0.85 * pen.width / (np.ptp(at) + 1)
     names = [text.wrap(rule, column, pen.font, max_lines=3) for rule in rules]
     pen.ax.set_xticks(at, names, fontproperties=pen.font, **text.PLAIN)

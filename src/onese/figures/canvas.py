@@ -38,11 +38,15 @@ class SnugFigure(Figure):
         size = 72 * self.get_size_inches()
         em = self.axes[0].xaxis.label.get_fontproperties().get_size_in_points()
         self._set_margins(em * np.array([[6.5, 4], [1, 3.5]]) / size)
-        if renderer is not None:
-            inner, outer = self.axes[0].bbox, self.axes[0].get_tightbbox(renderer)
+        ax, margins = self.axes[0], np.zeros((2, 2))
+        for _ in range(0 if renderer is None else 3):
+            ticks, outer = _ticks(ax), ax.get_tightbbox(renderer)
             assert outer is not None
-            overhang = np.array([inner.min - outer.min, outer.max - inner.max]) / self.bbox.size
-            self._set_margins(overhang + _PADDING / size)
+            overhang = (outer.get_points() - ax.bbox.get_points()) * [[-1], [1]] / self.bbox.size
+            margins = np.maximum(margins, overhang + _PADDING / size)
+            self._set_margins(margins)
+            if _ticks(ax) == ticks:  # otherwise their labels must be measured again
+                break
 
     def _set_margins(self, margins: np.ndarray) -> None:
         (left, bottom), (right, top) = margins.clip(0, 0.48)
@@ -51,6 +55,10 @@ class SnugFigure(Figure):
 
     def _is_untouched(self) -> bool:
         return self._fitted == self.axes[0].get_position().bounds
+
+
+def _ticks(ax: Axes) -> list[list[float]]:
+    return [list(axis.get_majorticklocs()) for axis in (ax.xaxis, ax.yaxis)]
 
 
 def inches(width: Any) -> float:

@@ -74,7 +74,7 @@ def plot_path(
         along = abscissa(decision.curve, against, xscale)
     with canvas.single(ax, width) as ax:
         pen = Pen(ax, style)
-        placer = draw_paths(pen, decision, along, coefs, name)
+        placer = draw_paths(pen, decision, along, coefs, name, {})
         draw_sizes(pen, decision, along, np.flatnonzero(decision.front))
         placer.make_room()
     return SelectionDisplay([pen], decision)
@@ -102,10 +102,14 @@ def draw_paths(
     along: Abscissa,
     coefs: np.ndarray,
     name: str,
+    colors: dict[str, Any],
     *,
     labelled: bool = True,
 ) -> Placer:
-    """Draw the paths and the marker lines. Call the placer's ``make_room`` afterwards."""
+    """Draw the paths and the marker lines. Call the placer's ``make_room`` afterwards.
+
+    ``colors`` remembers each feature's colour, so that it can keep it from panel to panel.
+    """
     placer = Placer(pen)
     draw_axis(pen, along, has_gutter=True)
     use_plain_ticks(pen.ax.yaxis)
@@ -117,15 +121,16 @@ def draw_paths(
     unnamed = coefs[rows].any(axis=0)
     unnamed[named] = False
 
-    pen.add("zero_line", pen.ax.axhline(0, color=pen.faint(0.5), lw=0.6, marker="", zorder=1.6))
+    pen.line("zero_line", along.at[rows[[0, -1]]], [0, 0], color=pen.faint(0.5), lw=0.6, zorder=1.6)
     if unnamed.any():
         faint = {"color": pen.faint(0.3), "zorder": 1.7, "rasterized": bool(unnamed.sum() > 500)}
         means.join(pen, "other_paths", along, rows, coefs[:, unnamed], **faint)
     if named.size:
-        _draw_named(pen, placer, decision.curve, along, rows, coefs, named)
+        _draw_named(pen, placer, decision.curve, along, rows, coefs, named, colors)
     if len(named) < len(kept):
-        notice = f"largest {len(named)} of {len(kept):,} named"
-        placer.loose.append(pen.label("notice", notice, pen.faint(0.7), size=_name_size(pen)))
+        notice = f"largest {len(named)}\nof {len(kept):,} named"
+        look = {"size": _name_size(pen), "bbox": pen.backing}
+        placer.loose.append(pen.label("notice", notice, pen.faint(0.7), **look))
     draw_uprights(pen, placer, decision, along, labelled=labelled)
     return placer
 
@@ -142,18 +147,19 @@ def _draw_named(
     rows: np.ndarray,
     coefs: np.ndarray,
     named: np.ndarray,
+    colors: dict[str, Any],
 ) -> None:
     font = pen.font.copy()
     font.set_size(_name_size(pen))
     side = -along.simpler_side or 1  # names go at the complex end, where paths fan out
     end = rows[0 if side < 0 else -1]
     placer.tag_side = -side if pen.ax.xaxis_inverted() else side
-    colors = [pen.colors[0], *pen.colors[2:], pen.faint(0.85)]  # all but the choice's own
+    palette = [pen.colors[0], *pen.colors[2:], pen.faint(0.85)]  # all but the choice's own
     # Neighbours in the stack of names get different colours.
     for turn, feature in enumerate(named[np.argsort(coefs[end, named], kind="stable")]):
-        color = colors[turn % len(colors)]
-        means.join(pen, "paths", along, rows, coefs[:, feature], color=color, lw=1.4, zorder=2.6)
         name = curve.feature_names[feature] if curve.feature_names else f"x{feature}"
+        color = colors.setdefault(name, palette[turn % len(palette)])
+        means.join(pen, "paths", along, rows, coefs[:, feature], color=color, lw=1.4, zorder=2.6)
         name = text.shorten(name, 0.3 * pen.width, font)
         label = pen.label("path_labels", name, color, fontproperties=font, clip_on=True)
         start = np.repeat([[along.at[end]], [coefs[end, feature]]], 2, axis=1)
@@ -165,4 +171,4 @@ def _draw_named(
     distance = along.evenly(along.at[rows])
     gutter = side * share / (1 - share) * (np.ptp(distance) or 1)
     edge = along.unevenly(along.evenly(along.at[end]) + gutter)
-    pen.ax.update_datalim([(edge, 0)], updatey=False)
+    pen.ax.update_datalim([(float(edge), 0)], updatey=False)

@@ -27,6 +27,7 @@ from onese.figures.placement import Placer
 from onese.figures.theme import DASHES, Pen, Style, check_style
 from onese.reports import words
 from onese.reports.comparison import Comparison
+from onese.reports.files import Destination
 from onese.reports.numbers import number
 from onese.selection import decide
 from onese.sources import as_curve
@@ -57,9 +58,9 @@ class ComparisonDisplay(Display):
         """Return each model's best and chosen rows, with paired differences from the first's."""
         return self._comparison.to_frame()
 
-    def to_latex(self) -> str:
-        """Return the same table as a booktabs ``tabular``."""
-        return self._comparison.to_latex()
+    def to_latex(self, path: Destination = None) -> str:
+        """Return the same table as a booktabs ``tabular``; also save it, given a path."""
+        return self._comparison.to_latex(path)
 
     def __repr__(self) -> str:
         return repr(self._comparison)
@@ -154,14 +155,18 @@ def _panels(
     shape = (1.45 if paths else 0.8) * bands / columns
     curves = [decision.curve for decision in decisions.values()]
     with canvas.grid(width, shape, bands * tall, columns, default=0.3 + 0.55 * columns) as cells:
+        tops, bottoms = cells[::tall].flat, cells[tall - 1 :: tall].flat
+        # Before any scale is set, since sharing doesn't pass on one that is there already.
+        for ax in tops[1 : len(decisions)]:
+            ax.sharey(tops[0])
+        for place in range(len(decisions) if paths else 0):
+            bottoms[place].sharex(tops[place])
         panels, beneath, placers = [], [], []
+        colors: dict[str, Any] = {}
         for place, (name, decision) in enumerate(decisions.items()):
-            row, column = tall * (place // columns), place % columns
-            pen = Pen(cells[row, column], style)
-            if place:
-                pen.ax.sharey(cells[0, 0])
+            pen = Pen(tops[place], style)
             label_errors(pen, curves, yscale)
-            if column:
+            if place % columns:
                 pen.ax.set_ylabel("")
                 pen.ax.tick_params("y", labelleft=False)
             font = pen.ax.xaxis.label.get_fontproperties()
@@ -170,10 +175,11 @@ def _panels(
             placers.append(draw_panel(pen, decision, axes[name], layers))
             panels.append(pen)
             if paths:
-                below = Pen(cells[row + 1, column], style)
-                below.ax.sharex(pen.ax)
+                below = Pen(bottoms[place], style)
                 coefs = coefficients_of(decision.curve, None)
-                placers.append(draw_paths(below, decision, axes[name], *coefs, labelled=False))
+                placers.append(
+                    draw_paths(below, decision, axes[name], *coefs, colors, labelled=False)
+                )
                 pen.ax.set_xlabel("")
                 pen.ax.tick_params("x", labelbottom=False)
                 beneath.append(below)
@@ -193,7 +199,7 @@ def _overlay(
     names = list(dict.fromkeys(curve.size_name for curve in curves))
     short = ("effective df" if name == EFFECTIVE_DF else words.in_sentence(name) for name in names)
     title = names[0] if len(names) == 1 else f"Size: {' or '.join(short)}"
-    shared = by_size(np.concatenate([curve.size for curve in curves]), title, xscale)  # type: ignore[misc]
+    shared = by_size(np.concatenate([curve.size for curve in curves]), title, xscale)
     placer = Placer(pen)
     label_errors(pen, curves, yscale)
     draw_axis(pen, shared)
@@ -205,15 +211,14 @@ def _overlay(
         means.draw_spread(pen, curve, along, rows, band is not False, color)
         look = {"color": color, "lw": 1.6, "ls": ("-", *DASHES[1:])[turn], "zorder": 2.6}
         means.join(pen, "line", along, rows, curve.mean, key=str(name), **look)
-        level = {"color": color, "ls": (0, (1, 1.8)), "labelled": False}
+        level: dict[str, Any] = {"color": color, "ls": (0, (1, 1.8)), "labelled": False}
         draw_threshold(pen, placer, selection, along, rows, **level)
         draw_marked_points(pen, decision, along, color)
         x = at[selection.chosen.position]
         line = pen.ax.axvline(x, color=color, ls=DASHES[0], lw=pen.scale, marker="", zorder=2)
-        label = (
-            f"{text.shorten(str(name), pen.width / 4, pen.font)}: {number(selection.chosen.size)}"
-        )
-        label = pen.label("chosen_label", label, color, bbox=pen.backing)
+        short_name = text.shorten(str(name), pen.width / 4, pen.font)
+        size = number(selection.chosen.size)
+        label = pen.label("chosen_label", f"{short_name}: {size}", color, bbox=pen.backing)
         placer.uprights.append((pen.add("chosen_line", line), label))
     rules = {decision.selections[0].rule.label for decision in decisions.values()}
     margin = rules.pop() if len(rules) == 1 else "margin"

@@ -16,8 +16,8 @@ from onese.figures.size_axis import SizeAxis
 from onese.figures.theme import DASHES, SHAPES, Pen
 from onese.figures.ticks import typeset
 from onese.reports import words
-from onese.reports.numbers import distinct
-from onese.rules import OneSE, Rule
+from onese.reports.numbers import distinct, number
+from onese.rules import Rule, listed_rules
 from onese.selection import Selection, candidate, decide, find_best
 
 Rules = Rule | Sequence[Rule] | None
@@ -38,10 +38,7 @@ class Decision:
         best = int(find_best(curve.loss))
         if rules is None and curve.rule is None and (curve.simpler is None or curve.se is None):
             return cls(curve, best, [])
-        listed = rules if isinstance(rules, list | tuple) else [rules]
-        if not listed:
-            raise ValueError(f"rule is an empty list. Pass at least one, such as {OneSE()}.")
-        return cls(curve, best, [decide(curve, rule) for rule in listed])
+        return cls(curve, best, [decide(curve, rule) for rule in listed_rules(rules)])
 
     @property
     def positions(self) -> list[int]:
@@ -54,12 +51,12 @@ class Decision:
         return self.curve.group == self.curve.group[self.positions[:2][-1]]
 
 
-def look_of(pen: Pen, number: int) -> tuple[Any, Any, str]:
+def look_of(pen: Pen, turn: int) -> tuple[Any, Any, str]:
     """Return the colour, dashes and marker of the best candidate (0) or a rule's choice."""
-    if number == 0:
+    if turn == 0:
         return pen.ink, (0, (1, 1.8)), "D"
-    turn = (number - 1) % 5
-    return pen.colors[1 + turn], DASHES[turn], SHAPES[turn]
+    kind = (turn - 1) % 5
+    return pen.colors[1 + kind], DASHES[kind], SHAPES[kind]
 
 
 def draw_uprights(
@@ -67,15 +64,15 @@ def draw_uprights(
 ) -> None:
     """Draw a line through each marked candidate, with one label where several coincide."""
     positions = decision.positions
-    for number, position in enumerate(positions):
-        part = "chosen" if number else "best"
-        color, dashes, _ = look_of(pen, number)
+    for turn, position in enumerate(positions):
+        part = "chosen" if turn else "best"
+        color, dashes, _ = look_of(pen, turn)
         line = pen.ax.axvline(along.at[position], color=color, ls=dashes, marker="none", zorder=2)
         line.set_linewidth(1.1 * pen.scale)
         pen.add(f"{part}_line", line)
         sharing = [other for other, at in enumerate(positions) if at == position]
         label = None
-        if number != _speaker(sharing):
+        if turn != _speaker(sharing):
             line.set_alpha(0)
         elif labelled:
             content = _label(decision, along, sharing, pen)
@@ -85,7 +82,7 @@ def draw_uprights(
 
 def _speaker(sharing: list[int]) -> int:
     """Of marks on one candidate, the first rule's gives the line and the label their look."""
-    return next((number for number in sharing if number), 0)
+    return next((turn for turn in sharing if turn), 0)
 
 
 def _label(decision: Decision, along: Abscissa, sharing: list[int], pen: Pen) -> str:
@@ -99,19 +96,19 @@ def _label(decision: Decision, along: Abscissa, sharing: list[int], pen: Pen) ->
     by_size = words.size_is_x(curve) or is_pruning or (curve.simpler == "size" and curve.others)
     if name in _SYMBOLS and not by_size:
         tags = ["min", *(rule.tag.replace("%", r"\%").replace(" ", r"\,") for rule in rules)]
-        terms = [rf"${_SYMBOLS[name]}_{{\mathrm{{{tags[n]}}}}}$" for n in sharing]
+        terms = [rf"${_SYMBOLS[name]}_\mathrm{{{tags[n]}}}$" for n in sharing]
         return " = ".join([*terms, value])
     names = [words.best_word(curve), *(rule.label for rule in rules)]
-    who = " = ".join(names[n] for n in sharing)
+    who = " and ".join(names[n] for n in sharing)
     if by_size and found.size is not None:
-        what = text.literal(words.counted(found.size, curve.size_name))
-        value = what if text.width(what, pen.font) < room / 2 else f"{found.size:,g}"
+        what, value = text.literal(words.counted(found.size, curve.size_name)), number(found.size)
     else:
         what = f"{text.literal(name)} = {value}"
-    for content in (f"{who}: {what}", f"{who}: {value}"):
-        if text.width(content, pen.font) < room * (0.6 if len(sharing) == 1 else 1):
-            return content
-    return content if text.width(content, pen.font) < room else f"{who}:\n{value}"
+    # Two labels may have to share the width.
+    if text.width(f"{who}: {what}", pen.font) < room * (0.65 if len(sharing) == 1 else 1):
+        return f"{who}: {what}"
+    fits = text.width(f"{who} at {value}", pen.font) < room
+    return f"{who} at {value}" if fits else f"{who}\nat {value}"
 
 
 def draw_sizes(pen: Pen, decision: Decision, along: Abscissa, rows: np.ndarray) -> None:
@@ -120,11 +117,17 @@ def draw_sizes(pen: Pen, decision: Decision, along: Abscissa, rows: np.ndarray) 
     if curve.size is None or along.shows_size:
         return
     sharing: dict[tuple[float, float], list[int]] = {}
-    for number, position in enumerate(decision.positions):
+    for turn, position in enumerate(decision.positions):
         if not np.isnan(curve.size[position]):
-            sharing.setdefault((along.at[position], curve.size[position]), []).append(number)
-    marked = [(*key, look_of(pen, _speaker(numbers))[0]) for key, numbers in sharing.items()]
-    SizeAxis(pen, along.at[rows], curve.size[rows], marked, curve.size_name)
+            sharing.setdefault((along.at[position], curve.size[position]), []).append(turn)
+    marked = [(*key, look_of(pen, _speaker(turns))[0]) for key, turns in sharing.items()]
+    title, groups = curve.size_name, curve.group[rows]
+    if curve.others and len(rows) > 1 and (groups == groups[0]).all():
+        if not decision.front[decision.positions].all():
+            rows = rows[:0]  # one curve's sizes would be misread beside another's
+        elif len(curve.others) <= 2:
+            title += f" at {words.setting(curve, curve.params_at(rows[0]), curve.others)}"
+    SizeAxis(pen, along.at[rows], curve.size[rows], marked, title)
 
 
 def draw_legend(pen: Pen, placer: Placer) -> None:
@@ -143,10 +146,11 @@ def draw_legend(pen: Pen, placer: Placer) -> None:
         ncols=max(1, min(int(0.85 * pen.width / widest), 3)) if crowded else 1,
         prop=font,
         loc="lower left",
-        **{"borderaxespad": 0, "borderpad": 0.3, "labelspacing": 0.3, "columnspacing": 1},
+        **{"borderaxespad": 0, "borderpad": 0.4, "labelspacing": 0.3, "columnspacing": 1},
         **{"handlelength": 2.4, "handletextpad": 0.5, "labelcolor": [pen.ink] * len(names)},
-        **{"frameon": True, "facecolor": pen.paper, "edgecolor": "none", "framealpha": 1},
+        **{"frameon": True, "facecolor": pen.paper, "edgecolor": pen.faint(0.2), "framealpha": 1},
     )
+    legend.get_frame().set(boxstyle="square,pad=0", linewidth=0.6)
     for label, name in zip(legend.get_texts(), names, strict=True):
         label.set(text=name, **text.PLAIN)
     placer.loose.append(pen.add("legend", legend))

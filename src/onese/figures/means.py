@@ -12,7 +12,7 @@ from onese.figures.theme import DASHES, Pen
 from onese.reports import words
 
 DENSE = 250  # more candidates than this become a line and a band
-_BINS = 1200  # finer than print resolves
+_BINS = 700  # slices thinner than the line that is drawn through them
 _MOST_NAMED_CURVES = 7
 
 
@@ -83,7 +83,7 @@ def draw_points(
     size = np.clip(apart, 2.8, 5)
     look = {"marker": "o", "ms": size, "mew": min(size / 5, 0.9), "rasterized": len(rows) > 5000}
     hollow, filled = rows[~eligible[rows]], rows[eligible[rows]]
-    outside = {"color": pen.faint(0.7), "mfc": pen.paper}
+    outside = {"color": color if curve.others else pen.faint(0.7), "mfc": pen.paper}
     pen.line("points", along.at[hollow], curve.mean[hollow], zorder=3, **outside, **look)
     pen.line("eligible", along.at[filled], curve.mean[filled], zorder=3.1, color=color, **look)
 

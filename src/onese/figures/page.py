@@ -72,11 +72,9 @@ class Page:
         if any(bottom - 0.5 < y < top + 0.5 for y in self.levels):
             return False
         gap = 2 * _CLEARANCE
-        if any(
-            left - gap < r and l < right + gap and bottom < t and b < top
-            for l, b, r, t in self.taken
-        ):  # noqa: E741
-            return False
+        for x0, y0, x1, y1 in self.taken:
+            if left - gap < x1 and x0 < right + gap and bottom < y1 and y0 < top:
+                return False
         columns = slice(max(int(left - _CLEARANCE), 0), int(right + _CLEARANCE) + 1)
         return bool(((self.high[columns] < bottom - 1) | (self.low[columns] > top + 1)).all())
 
@@ -117,16 +115,18 @@ class Page:
                 (x - gap - width, "right", -0.1 * inward),
                 (astride, "center", 3),
             )
+            if align == "center" or 1 <= left <= self.width - width - 1
             for row, y in self.rows(height)
         ]
         found = self.claim(options)
         if options:
             self.put(label, *(found or min(options))[1:])
-        return found is not None and self._is_above_data(found[1])
+        return found is not None and self._is_above_data(found[1], x)
 
-    def _is_above_data(self, box: Box) -> bool:
+    def _is_above_data(self, box: Box, x: float) -> bool:
         rows_down = (self.height - box[3]) / (box[3] - box[1])
-        return rows_down < len(self.uprights) and box[1] > max(self.levels, default=0)
+        on_line = self.high[max(int(x) - 2, 0) : int(x) + 3]
+        return rows_down < len(self.uprights) and box[1] > max([0, *self.levels, *on_line])
 
     def beside_level(self, label: Text, y: float) -> bool:
         width, height = extent(label)
@@ -164,7 +164,7 @@ class Page:
         if isinstance(item, Text):
             width, height = extent(item)
         else:
-            width, height = item.get_windowextent(renderer).size * 72 / self.ax.figure.dpi
+            width, height = item.get_window_extent(renderer).size * 72 / self.ax.figure.dpi
         last = max(self.width - width - _CLEARANCE, 1)
         top = max(self.height - height - _CLEARANCE, 1)
         options = [
@@ -196,7 +196,7 @@ class Page:
             tags, ends, extents, heights, strict=True
         ):
             tip = to_data.transform(((x + side * (LEADER - 2)) / self.width, y / self.height))
-            leader.set_data(np.transpose([leader.get_xydata()[0], tip]))
+            leader.set_data(np.transpose([np.asarray(leader.get_xydata())[0], tip]))
             left = x + LEADER if side > 0 else x - LEADER - width
             self.taken.append((left, y - height / 2, left + width, y + height / 2))
             self.put(label, self.taken[-1], "left" if side > 0 else "right")

@@ -12,7 +12,6 @@ from matplotlib.transforms import Bbox
 
 from onese.figures import text
 from onese.figures.theme import Pen, size_in_points
-from onese.reports.numbers import number
 
 _TICK, _GAP = 0.35, 0.25  # in font sizes
 
@@ -34,11 +33,13 @@ class SizeAxis(Artist):
         known = ~np.isnan(size + at)
         self._at, self._size, self._marked = at[known], size[known], marked
         self._font, self._color = pen.font.copy(), pen.ax.xaxis.label.get_color()
+        every = np.r_[self._size, [size for _, size, _ in marked]]
+        self._format = ("{:,.1f}" if (every % 1).any() else "{:,.0f}").format
         self._pool: list[Text] = []
         self.labels: list[Text] = []
         pen.ax.add_artist(self).set_clip_on(False)
-        self.ticks = Line2D([], [], ls="none", marker=TICKUP, transform=pen.ax.transAxes)
-        self.ticks.set(figure=pen.ax.figure, mec=self._color, mew=rcParams["xtick.major.width"])
+        self.ticks = Line2D([], [], ls="none", mec=self._color, transform=pen.ax.transAxes)
+        self.ticks.set(figure=pen.ax.figure, marker=TICKUP, mew=rcParams["xtick.major.width"])
         self.title = pen.add("size_title", self._new_text())
         self.title.set_text(text.wrap(title, pen.width, self._font))
         pen.add("size_axis", self)
@@ -74,8 +75,9 @@ class SizeAxis(Artist):
         return Bbox.union([strip, *(Bbox([[x0, box.y0], [x1, box.y1]]) for box in titles)])
 
     def _new_text(self) -> Text:
-        look = {"fontproperties": self._font, "color": self._color, "ha": "center", "va": "bottom"}
-        return Text(transform=self.axes.transAxes, figure=self.axes.figure, **look, **text.PLAIN)
+        label = Text(ha="center", va="bottom", fontproperties=self._font, **text.PLAIN)
+        label.set(transform=self.axes.transAxes, figure=self.axes.figure, color=self._color)
+        return label
 
     def _axes_titles(self) -> list[Text]:
         texts = [child for child in self.axes.get_children() if isinstance(child, Text)]
@@ -114,10 +116,10 @@ class SizeAxis(Artist):
         def across(at: Any) -> np.ndarray:
             return width * (forward(at) - left) / (right - left)
 
-        marked = [(across([at])[0], _text(size), color) for at, size, color in self._marked]
+        marked = [(across([at])[0], self._format(size), color) for at, size, color in self._marked]
         marked = [mark for mark in marked if -1e-6 <= mark[0] <= width + 1e-6]
-        lengths = [text.width(content, self._font) + 0.4 * em for _, content, _ in marked]
-        centres = text.spread([m[0] for m in marked], lengths, -em, width + em) if marked else []
+        lengths = [text.width(content, self._font) + 0.6 * em for _, content, _ in marked]
+        centres = text.spread([m[0] for m in marked], lengths, -em, width + em)
         entries = [(m[0], centre, *m[1:]) for m, centre in zip(marked, centres, strict=True)]
 
         ticks = across(self._at)
@@ -126,15 +128,17 @@ class SizeAxis(Artist):
             return entries
         rows = rows[np.argsort(ticks[rows], kind="stable")]
         ticks, sizes = ticks[rows], self._size[rows]
-        widest = max(text.width(_text(size), self._font) for size in (sizes.min(), sizes.max()))
-        pitch = max([widest, *lengths]) + 0.3 * em
+        widest = max(
+            text.width(self._format(size), self._font) for size in (sizes.min(), sizes.max())
+        )
+        pitch = max([widest + 0.6 * em, *lengths])
         if np.diff(ticks).min(initial=np.inf) < pitch:  # not all fit, so give the rest some air
             pitch += em
 
         def offer(row: int) -> bool:
             fits = all(abs(ticks[row] - centre) >= pitch for _, centre, *_ in entries)
             if fits:
-                entries.append((ticks[row], ticks[row], _text(sizes[row]), self._color))
+                entries.append((ticks[row], ticks[row], self._format(sizes[row]), self._color))
             return fits
 
         offer(-1)
@@ -142,7 +146,3 @@ class SizeAxis(Artist):
         while row < len(ticks):
             row = int(np.searchsorted(ticks, ticks[row] + (pitch if offer(row) else 1)))
         return entries
-
-
-def _text(size: float) -> str:
-    return number(size) if size >= 1 else f"{size:.2f}" if size else "0"

@@ -55,9 +55,9 @@ def wrap(text: str, room: float, font: FontProperties, max_lines: int = 2) -> st
     lines, letters = [text], len(text)
     while letters > 8 and max(width(literal(line), font) for line in lines) > room:
         letters -= 1 + letters // 20
-        lines = textwrap.wrap(text, letters)
-    rest = " ".join(lines[max_lines - 1 :])
-    return "\n".join([*map(literal, lines[: max_lines - 1]), shorten(rest, room, font)]).strip()
+        lines = textwrap.wrap(text, letters, break_long_words=False)
+    lines[max_lines - 1 :] = [" ".join(lines[max_lines - 1 :])]
+    return "\n".join(shorten(line, room, font) for line in lines).strip()
 
 
 def spread(centres: Any, lengths: Any, low: float, high: float) -> np.ndarray:

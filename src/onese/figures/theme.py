@@ -33,6 +33,8 @@ DASHES: tuple[Any, ...] = (
     *((0, (9, 2)), (0, (2, 1.5)), (0, (1, 1))),
 )
 SHAPES = "os^vPX"
+_PLAIN_LINE: dict[str, Any] = {"marker": "none", "mec": "auto", "mfc": "auto"}
+_PLAIN_LINE |= {"mew": 0.8, "lw": 0.8, "ms": 4}
 
 
 def check_style(style: Style | None) -> Style:
@@ -50,7 +52,7 @@ def check_style(style: Style | None) -> Style:
 
 def size_in_points(ax: Axes) -> np.ndarray:
     """Return the width and height of the Axes."""
-    return ax.bbox.size * 72 / ax.figure.dpi
+    return np.array(ax.bbox.size) * 72 / ax.figure.dpi
 
 
 class Pen:
@@ -104,10 +106,13 @@ class Pen:
         if sample.get_visible():
             self.keys[key] = sample
 
-    def line(self, part: str, x: Any, y: Any, key: str | None = None, **look: Any) -> Line2D:
-        """Draw a line, or markers alone when given ``marker`` and no ``ls``."""
-        look = {"ls": "none" if "marker" in look else "-", "marker": "none"} | look
-        look = {"mec": "auto", "mfc": "auto", "mew": 0.8, "lw": 0.8, "ms": 4} | look
+    def line(self, part: str, x: Any, y: Any, **look: Any) -> Line2D:
+        """Draw a line, or markers alone when given ``marker`` and no ``ls``.
+
+        A ``key`` names it in the legend.
+        """
+        key = look.pop("key", None)
+        look = _PLAIN_LINE | {"ls": "none" if "marker" in look else "-"} | look
         for length in ("lw", "ms", "mew"):
             look[length] *= self.scale
         return self.add(part, self.ax.add_line(Line2D(x, y, **look)), key)

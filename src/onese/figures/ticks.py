@@ -1,5 +1,6 @@
 """Ticks that read as plain numbers and thin out rather than collide."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Any
@@ -49,17 +50,17 @@ class PlainFormatter(Formatter):
         if not sizes.size:
             return ["0"] * len(values)
         on_log = isinstance(self.axis, Axis) and self.axis.get_scale() == "log"
-        smallest = sizes.min() if on_log else sizes.max() / 10
-        if smallest < 1e-4 * 0.99 or sizes.max() > (1.01e5 if on_log else 1e7):
-            if not on_log:
-                values = np.where(np.abs(values) < 1e-12 * sizes.max(), 0, values)
-            rounded = [np.format_float_scientific(v, 11, trim="-") for v in values]
-            return ["0" if v == 0 else typeset(r) for v, r in zip(values, rounded, strict=True)]
         if on_log:
+            if sizes.min() < 0.99e-4 or sizes.max() > 9.9e5:
+                return [typeset(re.sub(r"\.?0*e", "e", f"{value:.11e}")) for value in values]
             return [f"{value:,.12g}" for value in values]
-        slack = 1e-13 * sizes.max() if len(values) > 1 else 1e-4 * sizes.max()
+        power = 0 if 1e-3 <= sizes.max() <= 1e7 else int(f"{sizes.max():e}".partition("e")[2])
+        values = values / 10.0**power
+        slack = (1e-13 if len(values) > 1 else 1e-4) * np.abs(values).max()
         decimals = next(d for d in count() if np.abs(values.round(d) - values).max() <= slack)
-        return [typeset(f"{value:z,.{decimals}f}") for value in values]
+        if not power:
+            return [typeset(f"{value:z,.{decimals}f}") for value in values]
+        return [typeset(f"{v:.{decimals}f}e{power}") if abs(v) > slack else "0" for v in values]
 
 
 def _clipped(name: str, letters: int = 24) -> str:

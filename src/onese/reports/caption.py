@@ -13,7 +13,7 @@ def caption(selection: Selection, *, latex: bool = False) -> str:
     spread = "" if curve.se is None else f", ± 1 SE; SE method: {words.se_method(curve)}"
     method = (
         f"{words.metric_name(curve)} against {words.param_name(curve)} "
-        f"({words.design(curve)}{spread})."
+        f"({words.design(curve)}){spread}."
     )
     best_x, chosen_x = distinct([best.x, chosen.x])
     optimum = (

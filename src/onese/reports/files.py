@@ -5,6 +5,15 @@ from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+Destination = str | PathLike[str] | None
+
+
+def saved(text: str, path: Destination) -> str:
+    """Return the text, after saving it if there is a path."""
+    if path is not None:
+        write_whole(path, text.encode())
+    return text
+
 
 def write_whole(path: str | PathLike[str], content: bytes) -> None:
     """Write a file in one step, so that a failure leaves an existing one as it was."""

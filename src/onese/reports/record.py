@@ -6,7 +6,6 @@ import platform
 from collections.abc import Mapping
 from dataclasses import asdict
 from importlib.metadata import version
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -14,14 +13,14 @@ import numpy as np
 from onese import __version__
 from onese.curve import UNSET, Curve
 from onese.curve.order import plain
-from onese.reports.files import write_whole
+from onese.reports.files import Destination, saved
 from onese.selection import Candidate, Selection
 from onese.sources.record import FORMAT, NUMBER_FIELDS, PLAIN_FIELDS, VERSION
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "matplotlib")
 
 
-def write(selection: Selection, path: str | PathLike[str] | None = None) -> str:
+def write(selection: Selection, path: Destination = None) -> str:
     """Return the record, and save it if there is a path."""
     record = {
         "format": FORMAT,
@@ -39,10 +38,7 @@ def write(selection: Selection, path: str | PathLike[str] | None = None) -> str:
     entries = (
         f' "{k}": {json.dumps(v, allow_nan=False, default=plain)}' for k, v in record.items()
     )
-    text = "{\n" + ",\n".join(entries) + "\n}\n"
-    if path is not None:
-        write_whole(path, text.encode())
-    return text
+    return saved("{\n" + ",\n".join(entries) + "\n}\n", path)
 
 
 def _candidate(candidate: Candidate) -> dict[str, Any]:
@@ -68,7 +64,7 @@ def _curve(curve: Curve) -> dict[str, Any]:
 
 
 def _numbers(array: Any) -> Any:
-    return None if array is None else np.where(np.isfinite(array), array, None).tolist()  # type: ignore[call-overload]
+    return None if array is None else np.ma.masked_invalid(np.array(array)).tolist()
 
 
 def _column(column: np.ndarray) -> list[Any]:

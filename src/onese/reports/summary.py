@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from onese.curve.order import describe
 from onese.reports import words
 from onese.reports.numbers import MISSING, distinct, number, to_precision
 from onese.reports.table import Table
@@ -48,4 +49,5 @@ def order_text(selection: Selection) -> str:
     """State the order the rule used, and what it held fixed."""
     curve = selection.curve
     held = words.setting(curve, selection.best.params, curve.held)
-    return f"{curve.order}, holding {held}" if held else curve.order
+    order = describe(curve.simpler, words.param_name(curve))
+    return f"{order}, holding {held}" if held else order

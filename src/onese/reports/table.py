@@ -7,6 +7,7 @@ from html import escape
 from textwrap import wrap
 
 from onese.curve import Note
+from onese.reports.files import Destination, saved
 
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "$%&#_{}"}
@@ -108,9 +109,9 @@ class Tabular:
     def _table(self) -> Table:
         raise NotImplementedError
 
-    def to_latex(self) -> str:
-        """Return the table as a booktabs ``tabular``."""
-        return self._table().latex()
+    def to_latex(self, path: Destination = None) -> str:
+        """Return the table as a booktabs ``tabular``; also save it, given a path."""
+        return saved(self._table().latex(), path)
 
     def __repr__(self) -> str:
         return self._table().text()

@@ -1,0 +1,137 @@
+import numpy as np
+import pytest
+from pytest import approx
+from sklearn.datasets import make_classification, make_regression
+from sklearn.linear_model import Lasso, LassoCV, RidgeCV
+from sklearn.metrics import log_loss, mean_absolute_error
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, StratifiedKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+import onese
+from onese import OneSE, Tolerance, assess
+
+X, y = make_regression(90, 12, n_informative=3, noise=40, random_state=0)
+ALPHAS = np.geomspace(0.1, 50, 12)
+OUTER = KFold(4, shuffle=True, random_state=1)
+
+
+def negated_mae(model, X, y):
+    return -mean_absolute_error(y, model.predict(X))
+
+
+def test_it_equals_a_plain_double_loop():
+    def error(alpha, X, y, train, test):
+        model = Lasso(alpha).fit(X[train], y[train])
+        return mean_absolute_error(y[test], model.predict(X[test])), np.count_nonzero(model.coef_)
+
+    outcomes, least = [], []
+    for train, test in OUTER.split(X):
+        inner = np.array(
+            [[error(a, X[train], y[train], *s)[0] for s in KFold(5).split(train)] for a in ALPHAS]
+        )
+        mean = inner.mean(axis=1)
+        best = mean.argmin()
+        margins = (0, inner[best].std(ddof=1) / np.sqrt(5), 0.3 * mean[best])
+        picks = [ALPHAS[mean <= mean[best] + margin].max() for margin in margins]
+        outcomes.append([error(alpha, X, y, train, test) for alpha in picks])
+        least.append(mean[best])
+    errors, sizes = np.transpose(outcomes)
+
+    search = GridSearchCV(Lasso(), {"alpha": ALPHAS}, scoring="neg_mean_absolute_error")
+    rules = [OneSE(), Tolerance(relative=0.3)]
+    frame = assess(search, X, y, OUTER, rule=rules, n_jobs=2).to_frame()
+    assert frame["outer"].to_numpy() == approx(errors.mean(axis=1))
+    assert frame["se"].to_numpy() == approx(errors.std(axis=1, ddof=1) / 2)
+    assert frame["size"].to_numpy() == approx(sizes.mean(axis=1))
+    assert frame["optimism"].to_numpy() == approx(errors.mean(axis=1) - np.mean(least))
+    assert not hasattr(search, "cv_results_")
+
+
+def test_on_pure_noise_the_inner_best_flatters_and_the_outer_does_not():
+    # Whatever is chosen, its accuracy on coin flips is a half.
+    search = GridSearchCV(
+        DecisionTreeClassifier(max_features=1, max_depth=2), {"random_state": range(25)}, cv=3
+    )
+    frames = []
+    for rng in map(np.random.default_rng, range(6)):
+        noise, flips = rng.normal(size=(60, 25)), rng.permutation([0, 1] * 30)
+        frames.append(assess(search, noise, flips, cv=3, simpler="smaller").to_frame().iloc[0])
+    assert np.mean([row["inner_best"] for row in frames]) > 0.6
+    assert np.mean([row["outer"] for row in frames]) == approx(0.5, abs=0.055)  # 2 SE of 360 flips
+    assert np.mean([row["optimism"] for row in frames]) > 0.08
+
+
+def test_one_search_for_each_outer_fold_serves_every_rule():
+    fits = []
+
+    class Counted(GridSearchCV):
+        def fit(self, X, y):
+            fits.append(len(y))
+            return super().fit(X, y)
+
+    assess(Counted(Lasso(), {"alpha": ALPHAS}), X, y, OUTER, rule=[OneSE(), OneSE(2)])
+    assert fits == [67, 67, 68, 68]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        onese.ElasticNetPathCV(),
+        onese.PrunedTreeCV(DecisionTreeRegressor(random_state=0)),
+        make_pipeline(StandardScaler(), onese.ElasticNetPathCV(0)),
+    ],
+)
+def test_our_estimators_are_assessed_at_their_own_choice(model):
+    errors = [
+        np.mean((y[test] - model.fit(X[train], y[train]).predict(X[test])) ** 2)
+        for train, test in OUTER.split(X)
+    ]
+    assert assess(model, X, y, OUTER).to_frame()["outer"].iloc[1] == approx(np.mean(errors), 1e-6)
+
+
+def test_a_logistic_path_is_assessed_by_deviance():
+    X, y = make_classification(150, 6, random_state=0)
+    model, outer = onese.LogisticPathCV(lambdas=20, cv=5), StratifiedKFold(3)
+    deviances = [
+        2 * log_loss(y[test], model.fit(X[train], y[train]).predict_proba(X[test]))
+        for train, test in outer.split(X, y)
+    ]
+    assert assess(model, X, y, outer).folds["outer"][1::2].tolist() == approx(deviances, 1e-5)
+
+
+def test_a_plain_function_keeps_its_sign():
+    def outer(scoring):
+        search = GridSearchCV(Lasso(), {"alpha": ALPHAS}, scoring=scoring)
+        found = assess(search, X, y, OUTER)
+        return found.to_frame()["outer"].to_numpy() * (-1 if found.greater_is_better else 1)
+
+    def mae(model, X, y):
+        return negated_mae(model, X, y)
+
+    assert outer(negated_mae) == approx(outer("neg_mean_absolute_error"))
+    assert outer(mae) == approx(outer("neg_mean_absolute_error"))
+
+
+def test_groups_stay_whole_inside_and_out():
+    groups = np.arange(90) // 3
+    twins = np.repeat(X[:30], 3, axis=0), np.repeat(y[:30], 3)
+    tree = DecisionTreeRegressor(random_state=0)
+    search = GridSearchCV(tree, {"max_depth": [1, None]}, cv=GroupKFold(3))
+    frame = assess(search, *twins, cv=3, groups=groups).to_frame()
+    assert frame[["outer", "inner_best"]].max(axis=None) < 0.7  # a leaked twin is predicted exactly
+
+
+def test_several_models_and_the_figure():
+    found = assess({"Lasso": LassoCV(), "Ridge": RidgeCV(ALPHAS)}, X, y)
+    frame, display = found.to_frame(), found.plot()
+    assert [point.get_ydata()[0] for point in display.artists_["outer"]] == frame["outer"].tolist()
+    levels = [level.get_ydata()[0] for level in display.artists_["inner"]]
+    assert levels == frame["inner_best"].iloc[::2].tolist()
+    assert "Optimism" in str(found)
+
+
+def test_stored_results_cannot_be_assessed(tree_table):
+    with pytest.raises(TypeError, match="stability"):
+        assess(tree_table, X, y)

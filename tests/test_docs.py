@@ -1,0 +1,34 @@
+"""Every code block in the manual runs."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# Their shell commands install the project, run these tests or take minutes. CI runs the README's.
+PYTHON_ONLY = ("README.md", "contributing.md", "speed.md")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_code_blocks_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    namespace = {"__name__": "__main__"}
+    blocks = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+    for language, code in blocks:
+        assert language in ("python", "sh", "text"), "An unmarked block would go untested."
+        if language == "python":
+            exec(compile(code, page.name, "exec"), namespace)
+        elif language == "sh" and page.name not in PYTHON_ONLY:
+            subprocess.run(["bash", "-euc", code], check=True)
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "gallery/README.md"], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
