@@ -52,11 +52,13 @@ class _MultipleOfSE(Rule):
         if curve.se is None and curve.n_folds == 1:
             raise ValueError(f"One split gives no standard error. Use several folds, {remedy}")
         if curve.se is None:
-            raise ValueError(f"This curve has no standard errors. Supply them, {remedy}")
+            raise ValueError(
+                f"There are no standard errors. Name a table's column with se= or sd=, {remedy}"
+            )
         if np.isnan(curve.se[best]):
             raise ValueError(
-                f"The best candidate ({curve.param} = {curve.x[best]}, position "
-                f"{curve.index[best]}) has no standard error. Supply it, {remedy}"
+                f"The best candidate, {curve.param} = {curve.x[best]} in row "
+                f"{curve.index[best] + 1} of the results, has no standard error. Supply it, {remedy}"
             )
 
 

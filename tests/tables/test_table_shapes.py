@@ -236,7 +236,7 @@ BARE = {"leaves": LEAVES, "error": ERROR}
         (T | {"error": ["0.2 ± 0.1"] * 4}, "row 0 .* isn't a number"),
         (T | {"leaves": [2, 4, 8, "Total"]}, "row 3 .* 'Total'"),
         (T | {"leaves": [2, None, 8, 16]}, "row 1 .* gives no value"),
-        (T | {"se": [0.1, 0.1, None, 0.1]}, "leaves = 8, position 2"),
+        (T | {"se": [0.1, 0.1, None, 0.1]}, "leaves = 8 in row 3 of the results"),
         (T | {"se": [0.1, -0.1, 0.1, 0.1]}, "row 1 .* not negative"),
         (T | {"se": [0.1]}, "differ in length"),
         (T | {"error": [np.nan] * 4}, "Every candidate failed"),

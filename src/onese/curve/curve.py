@@ -331,7 +331,8 @@ class Curve:
         if self.simpler is None:
             rows = np.arange(len(self))
         elif self.rank.max() == len(self) - 1:
-            rows = np.argsort(self.rank)
+            rows = np.empty_like(self.rank)
+            rows[self.rank] = np.arange(len(self))
         else:  # equally simple candidates are sorted by content, so that row order can't matter
             se = self.mean if self.se is None else self.se
             rows = np.lexsort((se, self.loss, self.group, order.codes(self.x), self.rank))

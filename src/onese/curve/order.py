@@ -47,6 +47,10 @@ def as_column(values: Any) -> np.ndarray:
 def codes(column: np.ndarray) -> np.ndarray:
     """Number a column's distinct values in an order that doesn't depend on the rows'."""
     if column.dtype != object:
+        if (column[1:] > column[:-1]).all():  # most grids come sorted, one way or the other
+            return np.arange(len(column))
+        if (column[1:] < column[:-1]).all():
+            return np.arange(len(column))[::-1]
         return np.unique(column, return_inverse=True)[1]
     keys = [
         (0, value, type(value).__name__) if is_number(value) else (1, 0, repr(value))

@@ -71,7 +71,7 @@ def stability(
     # Repeats add no data, so drawing from all of them would make the choice look too firm.
     length = (curve.se_method == "folds" and curve.n_folds) or values.shape[1]
     numbers_each = len(curve) * length if rule.per_candidate else len(curve) + values.shape[1]
-    batch = max(1, _BATCH // numbers_each)
+    batch = max(1 if rule.per_candidate else 8, _BATCH // numbers_each)
     repeats, folds = np.random.default_rng(random_state).spawn(2)
     counts = np.zeros((2, len(curve)))
     for done in range(0, n_resamples, batch):

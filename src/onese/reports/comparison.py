@@ -159,7 +159,7 @@ def _fold_notes(curves: Mapping[str, Curve]) -> list[Note]:
             Note(
                 "unknown-folds",
                 "It isn't known whether the models were scored on the same folds.",
-                "Fit them with one seeded splitter and pass X and y, to get paired differences.",
+                "For paired differences, compare fitted searches that used one seeded splitter.",
             )
         )
     if len({curve.metric is None for curve in curves.values()}) > 1:

@@ -17,6 +17,8 @@ _NUMBER = {
     )
     for mark, group in _OTHER.items()
 }
+_PERCENTAGES = re.compile(r"(?:-?[0-9]+(?:\.[0-9]+)?%(?:\n|\Z))++")
+_SURE_POINT = re.compile(r"\.(?!\d{3}%)")  # only before three digits can a point group thousands
 _TO_PYTHON = {
     mark: str.maketrans(mark, ".", f"{group}'’ \u00a0\u2009\u202f")
     for mark, group in _OTHER.items()
@@ -42,6 +44,15 @@ def readings(text: str) -> dict[str, float]:
         for mark, pattern in _NUMBER.items()
         if pattern.fullmatch(digits)
     }
+
+
+def plain_percentages(column: list[Any]) -> list[str] | None:
+    """Return the digits of a column such as 2.5%, 0.125%, where no cell can be read two ways."""
+    joined = "\n".join(map(str, column))
+    if not (_PERCENTAGES.fullmatch(joined) and _SURE_POINT.search(joined)):
+        return None
+    digits = joined.replace("%", "").split("\n")
+    return digits if len(digits) == len(column) else None
 
 
 def is_number(cell: Any) -> bool:

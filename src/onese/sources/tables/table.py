@@ -23,6 +23,7 @@ class Table:
     from_file: bool
     usual_mark: str | None  # the decimal mark to expect, where no cell shows it
     _values: dict[str, np.ndarray] = field(default_factory=dict, init=False)
+    _percents: dict[str, np.ndarray] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(
@@ -93,6 +94,8 @@ class Table:
         column = self.columns[name]
         if column.dtype != object:
             return column
+        if name not in self._values and (digits := cells.plain_percentages(column.tolist())):
+            self._values[name] = np.array(digits, float) / 100  # far quicker than cell by cell
         if name not in self._values:
             items = column.tolist()
             texts = dict.fromkeys(cell for cell in items if isinstance(cell, str))
@@ -125,18 +128,26 @@ class Table:
 
     def is_in_percent(self, name: str) -> bool:
         """Tell whether a column's name or cells have a percent sign."""
-        return "%" in name or bool(_has_percent(self.columns[name]).any())
+        return "%" in name or bool(self._has_percent(name).any())
 
     def check_percentages(self, *names: str) -> None:
         """Refuse columns in one unit where only some of the numbers have a percent sign."""
-        if any(_has_percent(self.columns[name]).any() for name in names):
+        if any(self._has_percent(name).any() for name in names):
             for name in names:
                 self.refuse(
                     name,
-                    ~_has_percent(self.columns[name]) & (np.abs(self.numbers(name)) > 0),
+                    ~self._has_percent(name) & (np.abs(self.numbers(name)) > 0),
                     "has no percent sign, though other results do, so its unit is unclear. Put "
                     "the sign on all of them or on none",
                 )
+
+    def _has_percent(self, name: str) -> np.ndarray:
+        column = self.columns[name]
+        if column.dtype != object:
+            return np.zeros(len(column), dtype=bool)
+        if name not in self._percents:
+            self._percents[name] = np.array([str(cell)[-1:] == "%" for cell in column.tolist()])
+        return self._percents[name]
 
     def _read(self, text: str, name: str) -> float | str:
         found = cells.readings(text)
@@ -176,12 +187,7 @@ def listed(names: Iterable[Any], most: int = 20) -> str:
 def _tidied(column: np.ndarray) -> np.ndarray:
     items = column.tolist()
     tidy: Any = cells.tidy
-    if set(map(type, items)) == {str}:  # labels repeat, so each is tidied once
+    labels_repeat = len(set(map(str, items[:1000]))) < 500
+    if labels_repeat and set(map(type, items)) == {str}:  # then each is tidied once
         tidy = {text: cells.tidy(text) for text in set(items)}.get
     return np.fromiter(map(tidy, items), object, len(items))
-
-
-def _has_percent(column: np.ndarray) -> np.ndarray:
-    if column.dtype != object:
-        return np.zeros(len(column), dtype=bool)
-    return np.array([isinstance(cell, str) and cell.endswith("%") for cell in column])
