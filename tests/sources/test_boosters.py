@@ -6,6 +6,7 @@ from sklearn.model_selection import GridSearchCV, KFold
 
 import onese
 
+pytestmark = pytest.mark.filterwarnings("ignore:The groups parameter is ignored")
 ROUNDS = 6
 
 

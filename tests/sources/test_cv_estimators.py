@@ -3,12 +3,12 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-import sklearn
 from sklearn import linear_model as lm
 from sklearn import model_selection as ms
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.covariance import GraphicalLasso, GraphicalLassoCV
+from sklearn.datasets import make_regression
 from sklearn.feature_selection import RFE, RFECV, SelectKBest, SequentialFeatureSelector
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -72,6 +72,13 @@ def test_each_l1_ratio_keeps_its_own_automatic_grid(regression):
         assert curve.size[line][0] == 0
 
 
+@pytest.mark.parametrize("kind", [lm.LassoCV, lm.MultiTaskLassoCV])
+def test_rounding_leaves_no_coefficient_at_the_top_alpha(kind):
+    for seed in range(20):
+        X, y = make_regression(30, 4, n_targets=1 + (kind is not lm.LassoCV), random_state=seed)
+        assert onese.as_curve(kind(cv=2, eps=0.5).fit(X, y), X, y).size[0] == 0
+
+
 def test_two_ratios_on_one_split_are_not_read_as_splits(regression):
     split = [(np.arange(80), np.arange(80, 103))]
     source = lm.ElasticNetCV(l1_ratio=[0.3, 1], alphas=[1, 2, 3], cv=split).fit(*regression)
@@ -97,6 +104,15 @@ def test_least_angle_paths(regression, matches, kind):
     known = curve.x >= source.alpha_
     assert stored.size[known] == pytest.approx(curve.size[known])
     assert np.isnan(stored.size[~known]).all() and not known.all()
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("kind", [lm.LassoLarsCV, lm.LarsCV])
+def test_least_angle_sizes_with_more_columns_than_rows(kind):
+    X, y = make_regression(20, 60, noise=5, random_state=0)
+    curve = onese.as_curve(kind().fit(X, y), X, y)
+    models = [curve.make_model({"alpha": alpha}).fit(X, y) for alpha in curve.x[::3]]
+    assert curve.size[::3].tolist() == [np.sum(np.abs(model.coef_) > 1e-9) for model in models]
 
 
 def logistic(ratios, legacy=True, **options):
@@ -125,7 +141,7 @@ def test_logistic_layouts(request, matches, data, ratios, legacy):
     assert choice.curve.x[0] == 0.06 and choice.curve.metric == "Log loss"
 
 
-@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.filterwarnings("ignore::FutureWarning", "ignore:Inconsistent values")
 @pytest.mark.parametrize("refit", [True, False])
 def test_logistic_with_the_penalty_keyword_refits_as_l1(binary, matches, refit):
     options = {"penalty": "l1", "solver": "liblinear", "random_state": 0}
@@ -144,7 +160,8 @@ def test_one_vs_rest_has_no_single_curve(multiclass):
         onese.select(lm.LogisticRegressionCV(Cs=2, solver="liblinear").fit(*multiclass))
 
 
-def test_graphical_lasso(regression, matches):
+@pytest.mark.filterwarnings("ignore:graphical_lasso")
+def test_graphical_lasso(matches):
     X = np.random.default_rng(0).normal(size=(100, 5)).cumsum(axis=1)
     source = GraphicalLassoCV(alphas=[3.0, 0.5, 1.5]).fit(X)
     assert source.cv_results_["mean_test_score"].argmax() == 3  # the row that is never selected
@@ -199,7 +216,7 @@ def test_a_transformed_target(regression, codes):
     assert best.predict(regression[0]) == pytest.approx(source.predict(regression[0]))
 
 
-class OwnCurve(sklearn.base.RegressorMixin, sklearn.base.BaseEstimator):
+class OwnCurve(RegressorMixin, BaseEstimator):
     def fit(self, X, y):
         self.fitted_ = True
         return self

@@ -13,7 +13,6 @@ from onese.fitting.folds import count_rows
 from onese.fitting.shrinkage import Spectrum, logistic_degrees
 
 EDGES = "Edges"
-ROUNDING = 1e-12  # a coefficient this far below its own peak along the path is zero
 _LINEAR = ("sklearn.linear_model", "glum", "skglm", "celer", "sksurv.linear_model")
 
 
@@ -109,21 +108,12 @@ def gather(measures: Sequence[Measure | None]) -> dict[str, Any]:
     if len(paths) == len(found) and len({path.shape for path in paths}) == 1:
         coefs = np.full((len(measures), *paths[0].shape), np.nan)
         coefs[rows] = paths
-        counts = count_nonzero(coefs)[rows]
         if all(item.features is names or np.array_equal(item.features, names) for item in found):
             gathered["coefs"] = coefs[:, 0] if coefs.shape[1] == 1 else coefs
             gathered["feature_names"] = names
-    else:
-        counts = np.array([path.any(axis=0).sum() for path in paths])
     if found[0].name == NONZERO:
+        counts = [path.any(axis=0).sum() for path in paths]
         shrunk = all(item.degrees is not None for item in found)
         size[rows] = [item.degrees for item in found] if shrunk else counts
         gathered["size_name"] = EFFECTIVE_DF if shrunk else NONZERO
     return gathered
-
-
-def count_nonzero(coefs: np.ndarray) -> np.ndarray:
-    """Count the features in use along a path of coefficients; NaN where they are unknown."""
-    sizes = np.abs(coefs if coefs.ndim == 3 else coefs[:, None]).max(axis=1)
-    counts = (sizes > ROUNDING * np.fmax.reduce(sizes, axis=0)).sum(axis=1)
-    return np.where(np.isnan(sizes).any(axis=1), np.nan, counts)

@@ -17,6 +17,7 @@ from onese.fitting.measures import Data, Measure, row_weights
 from onese.fitting.pruning import leaves_at
 from onese.fitting.shrinkage import Spectrum
 
+RESIDUE = 1e-12  # relative to the same coefficient one step away
 Shortcut = Callable[[Any, np.ndarray, Data], list[Measure]]
 
 
@@ -50,8 +51,21 @@ def find_shortcut(model: Any, data: Data) -> Shortcut | None:
 
 
 def between_knots(knots: np.ndarray, path: np.ndarray, alphas: np.ndarray) -> np.ndarray:
-    """Interpolate a (features, knots) least-angle path, whose knots descend, at each alpha."""
-    return np.column_stack([np.interp(-alphas, -knots, coefs) for coefs in path])
+    """Interpolate a (features, knots) least-angle path where it first reaches each alpha."""
+    path = _without_residue(path)
+    # On collinear columns the knots can rise again.
+    after = np.searchsorted(-np.minimum.accumulate(knots), -alphas).clip(max=len(knots) - 1)
+    before = (after - 1).clip(min=0)
+    step = knots[before] - knots[after]
+    share = np.where(alphas > knots[after], (alphas - knots[after]) / np.where(step, step, 1), 0)
+    return (path[:, after] + share * (path[:, before] - path[:, after])).T
+
+
+def _without_residue(path: np.ndarray) -> np.ndarray:
+    """Zero what rounding leaves of a coefficient as it enters or leaves, along the last axis."""
+    sizes = np.abs(path)
+    padded = np.concatenate([sizes[..., :1], sizes, sizes[..., -1:]], axis=-1)
+    return np.where(sizes < RESIDUE * np.maximum(padded[..., :-2], padded[..., 2:]), 0.0, path)
 
 
 def _pruned(model: Any, alphas: np.ndarray, data: Data) -> list[Measure]:
@@ -86,7 +100,7 @@ def _elastic_net(model: Any, alphas: np.ndarray, data: Data) -> list[Measure]:
 def _multi_task(model: Any, alphas: np.ndarray, data: Data) -> list[Measure]:
     distinct, position = np.unique(-alphas, return_inverse=True)
     options = {"l1_ratio": model.l1_ratio, "tol": model.tol, "max_iter": model.max_iter}
-    path = lm.enet_path(*_centred(model, data), alphas=-distinct, **options)[1]
+    path = _without_residue(lm.enet_path(*_centred(model, data), alphas=-distinct, **options)[1])
     return [Measure(NONZERO, coefs=path[..., column]) for column in position]
 
 

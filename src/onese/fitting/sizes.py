@@ -1,5 +1,6 @@
 """Measure every candidate on all rows, sharing whatever work they have in common."""
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 from sklearn import get_config
 from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 
 from onese.curve.names import FEATURES
@@ -121,7 +123,9 @@ def _refit(make: Any, params: Mapping[str, Any], data: Data, function: Any) -> M
     if function is None and not has_size(wrappers.layers(model)[-1]):
         return None
     try:
-        model.fit(data.X, data.y, **_weighting(model, data.weights))
+        # Cold starts at the ends of a grid would warn of models that nobody will use.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            model.fit(data.X, data.y, **_weighting(model, data.weights))
     except FloatingPointError:  # the graphical lasso at a tiny penalty
         return None
     *outer, estimator = wrappers.layers(model)

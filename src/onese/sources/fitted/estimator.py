@@ -76,10 +76,8 @@ def _measured(reading: Reading, request: Request) -> dict[str, Any]:
         make = _wrapped(request.whole, reading.make)
         found = measure_each(make, rows, inputs.data(request), how.n_jobs, how.size)
     else:
-        prefix, model = (
-            wrappers.prefix(request.whole),
-            wrappers.rewrap(request.whole, reading.model),
-        )
+        model = wrappers.rewrap(request.whole, reading.model)
+        prefix = wrappers.prefix(request.whole)
         rows = [{prefix + name: value for name, value in row.items()} for row in rows]
         found = measure_all(model, rows, inputs.data(request), how.n_jobs)
     by_row = dict(zip(usable, found, strict=True))

@@ -13,7 +13,6 @@ from sklearn.base import clone
 
 from onese.curve.names import NONZERO
 from onese.fitting.folds import Folds, UnknownDesign, describe_folds
-from onese.fitting.measures import count_nonzero
 from onese.fitting.sizes import configured
 from onese.sources import scorers
 from onese.sources.how import How
@@ -96,8 +95,9 @@ def penalty_grid(name: str, penalties: Any, ratios: Any = None) -> dict[str, Any
 
 def stored_path(coefs: np.ndarray, names: Any = None) -> dict[str, Any]:
     """Return the sizes that go with coefficients which the source kept from all rows."""
-    coefs = coefs[:, 0] if coefs.ndim == 3 and coefs.shape[1] == 1 else coefs
-    size = count_nonzero(coefs)
+    coefs = coefs if coefs.ndim == 3 else coefs[:, None]
+    size = np.where(np.isnan(coefs).any(axis=(1, 2)), np.nan, coefs.any(axis=1).sum(axis=1))
+    coefs = coefs[:, 0] if coefs.shape[1] == 1 else coefs
     return {"size": size, "size_name": NONZERO, "coefs": coefs, "feature_names": names}
 
 
