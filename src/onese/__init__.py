@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from onese.figures.coefficients import plot_path as plot_path
     from onese.figures.comparison import compare as compare
     from onese.figures.decision import plot as plot
-    from onese.refit import Refit as Refit
     from onese.rules import CorrelatedSE as CorrelatedSE
     from onese.rules import OneSE as OneSE
     from onese.rules import PairedSE as PairedSE
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
     from onese.selection import Candidate as Candidate
     from onese.selection import Selection as Selection
     from onese.sources import as_curve as as_curve
+    from onese.sources.refit import Refit as Refit
 
 __version__ = "0.1.0"
 
@@ -38,7 +38,7 @@ _MODULES = {
     "Candidate": "selection",
     "Selection": "selection",
     "select": "choose",
-    "Refit": "refit",
+    "Refit": "sources.refit",
     "plot": "figures.decision",
     "plot_path": "figures.coefficients",
     "compare": "figures.comparison",

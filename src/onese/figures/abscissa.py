@@ -47,7 +47,7 @@ def abscissa(curve: Curve, against: str | None, scale: str | None) -> Abscissa:
     """Place a curve's candidates by their parameter or by their size."""
     one_of(against, "against", (None, "param", "size"))
     if against == "size" or (against is None and curve.simpler == "size"):
-        if curve.size is None:
+        if curve.size is None or np.isnan(curve.size[~curve.failed]).any():
             raise ValueError(
                 "against='size' needs each candidate's size. Pass the data (X and y) with a "
                 "fitted search, or size= with a table."

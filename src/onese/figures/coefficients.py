@@ -82,9 +82,9 @@ def plot_path(
 
 def coefficients_of(curve: Curve, output: int | None) -> tuple[np.ndarray, str]:
     """Return one value per candidate and feature, and its name."""
-    if curve.coefs is None:
+    if curve.coefs is None or np.isnan(curve.coefs[~curve.failed]).any():
         raise ValueError(
-            "This source holds no coefficient paths. Pass a linear model's search together with "
+            "This source holds no full coefficient paths. Pass a linear model's search together with "
             "X and y, or use ElasticNetPathCV or LogisticPathCV."
         )
     coefs = curve.coefs if curve.coefs.ndim == 3 else curve.coefs[:, None]

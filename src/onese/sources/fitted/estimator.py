@@ -12,12 +12,12 @@ from onese.curve import UNSET, Curve, Note, order
 from onese.fitting import wrappers
 from onese.fitting.measures import gather
 from onese.fitting.sizes import measure_all, measure_each
-from onese.refit import Refit
 from onese.sources.assemble import assemble
 from onese.sources.fitted import families, inputs
 from onese.sources.fitted.reading import Reading, Request, merged
 from onese.sources.how import How
 from onese.sources.ready import revise
+from onese.sources.refit import Refit
 
 _OWN_SIZES = "this source measured its own sizes"
 _STATELESS = (str, type(None), FunctionTransformer, Normalizer, PolynomialFeatures)

@@ -10,10 +10,10 @@ from sklearn.base import clone, is_classifier
 from onese.curve import Curve, Note
 from onese.fitting import wrappers
 from onese.fitting.sizes import configured
-from onese.refit import Refit
 from onese.sources import cv_results, scorers
 from onese.sources.fitted.reading import Reading, Request, folds, merged
 from onese.sources.parameters import describe_parameters, lineage
+from onese.sources.refit import Refit
 from onese.sources.saved_params import candidates_of
 
 _REPEATABLE = {"ElasticNet", "_BaseRidge", "LogisticRegression"}  # fit alike every time

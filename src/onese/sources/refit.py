@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from onese.curve import Curve
-from onese.rules import OneSE, Rule
+from onese.rules import OneSE, Rule, check_rule
 from onese.selection import decide
 from onese.sources import cv_results
 from onese.sources.how import How
@@ -40,10 +40,7 @@ class Refit:
 
     def __init__(self, rule: Rule | None = None, **how: Any) -> None:
         # Checked now, since the call comes only after the whole search has run.
-        if not isinstance(rule, Rule | None):
-            raise TypeError(
-                f"rule={rule!r} is not a rule. Pass refit=Refit() or, say, Refit(OneSE(k=2))."
-            )
+        check_rule(rule)
         How.parse(how).refuse("se", "sd", because="a search says where its spread is")
         self.rule, self.how = rule or OneSE(), how
 
