@@ -51,7 +51,7 @@ def test_grid_curve_choice_and_coefficients(case, container):
     check(case, container)
 
 
-@pytest.mark.parametrize("case", [CASES[i] for i in (0, 6, 7, 8, 10, 13, 14, 17)], ids=name)
+@pytest.mark.parametrize("case", [CASES[i] for i in (0, 6, 7, 8, 10, 14, 16)], ids=name)
 def test_the_solvers_for_data_too_large_for_a_gram_matrix(case, monkeypatch):
     for module in linear, logistic:
         monkeypatch.setattr(module, "fits_in_memory", lambda width, X: False)

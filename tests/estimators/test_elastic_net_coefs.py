@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.linear_model import ElasticNet
 
+from onese.fitting import linear
 from onese.fitting.linear import elastic_net_coefs
 
 
@@ -14,7 +15,9 @@ def problem(n, p, seed=0):
     return X, X[:, :3] @ [2, -1, 1] + rng.normal(5, 1, n), rng.uniform(0, 2, n)
 
 
-@pytest.mark.parametrize("container", [np.array, sparse.csr_matrix, sparse.csc_array])
+@pytest.mark.parametrize(
+    ("container", "room"), [(np.array, True), (sparse.csr_matrix, True), (sparse.csc_array, False)]
+)
 @pytest.mark.parametrize("shape", [(60, 8), (30, 400)])
 @pytest.mark.parametrize(
     "options",
@@ -26,7 +29,8 @@ def problem(n, p, seed=0):
     ],
     ids=str,
 )
-def test_coefficients_equal_converged_refits(container, shape, options):
+def test_coefficients_equal_converged_refits(container, room, shape, options, monkeypatch):
+    monkeypatch.setattr(linear, "fits_in_memory", lambda width, X: room)
     X, y, w = problem(*shape)
     alphas = [0.1, 50, 0.03, 1, 0.1]
     refits = [ElasticNet(a, tol=1e-12, max_iter=10**6, **options) for a in alphas]

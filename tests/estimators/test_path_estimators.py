@@ -29,6 +29,10 @@ X, Y = simulate()
 LABELS = np.array(["low", "mid", "high"])[np.digitize(Y, [-1, 1])]
 
 
+def rmse(y, predicted):
+    return np.sqrt(np.mean((y - predicted) ** 2))
+
+
 def scaled_lasso_search(X, y, lambdas, cv, scoring="neg_mean_squared_error"):
     lasso = make_pipeline(StandardScaler(), Lasso(tol=1e-13, max_iter=10**6))
     search = ms.GridSearchCV(lasso, {"lasso__alpha": lambdas}, cv=cv, scoring=scoring).fit(X, y)
@@ -248,6 +252,7 @@ def test_extra_memory_is_within_three_times_x_plus_the_path(kind, l1_ratio, shap
         (ElasticNetPathCV(lambdas=[1, np.nan]), Y, None, "finite"),
         (ElasticNetPathCV(scoring="mse"), Y, None, "neg_mean_squared_error"),
         (ElasticNetPathCV(scoring=["r2"]), Y, None, "one metric"),
+        (ElasticNetPathCV(lambdas=2, scoring=make_scorer(rmse)), Y, None, "make_scorer"),
         (ElasticNetPathCV(cv=iter([])), Y, None, "only once"),
         (ElasticNetPathCV(cv=np.arange(80) % 5), Y, None, "PredefinedSplit"),
         (ElasticNetPathCV(), Y, Y, "negative"),

@@ -69,7 +69,13 @@ class Measure:
     def curve(self, x: np.ndarray, scores: list[np.ndarray], **details: Any) -> Curve:
         """Make the curve from each split's scores, with a negated loss shown as the loss."""
         stored = np.column_stack(scores)
-        shown = orient(self.shown, stored, How())
+        try:
+            shown = orient(self.shown, stored, How())
+        except ValueError:  # its remedy is a keyword that estimators don't take
+            raise ValueError(
+                f"scoring measures {self.shown.label!r}, which sounds like a loss but isn't "
+                "negated. Use make_scorer(function, greater_is_better=False), or rename a score."
+            ) from None
         return Curve.from_folds(
             x,
             shown.sign * stored,

@@ -220,12 +220,14 @@ def _score_fold(
         scores = np.array([measure.of_model(tree, X, y, weights) for tree in trees], dtype=float)
         return scores[same], pruning.collapse[0]
 
-    # A row's loss changes only when a node on its way down collapses.
+    # A row's loss changes only when a node above its leaf collapses.
     value = grown.tree_.value[:, 0]
     prediction = grown.classes_[value.argmax(axis=1)] if measure.classifier else value[:, 0]
-    visits = grown.decision_path(X)
-    nodes, rows = visits.indices, np.repeat(np.arange(len(y)), np.diff(visits.indptr))
-    loss = weights[rows] * by_row(y[rows], prediction[nodes])
-    change = loss - pruning.is_split[nodes] * np.roll(loss, -1)
-    changes = np.bincount(np.searchsorted(alphas, pruning.collapse[nodes]), change, len(alphas))
-    return measure.from_means(np.cumsum(changes) / weights.sum()), pruning.collapse[0]
+    step, nodes = np.searchsorted(alphas, pruning.collapse), grown.apply(X)
+    loss = weights * by_row(y, prediction[nodes])
+    changes, total_weight = np.bincount(step[nodes], loss, len(alphas)), weights.sum()
+    while (rising := nodes > 0).any():
+        nodes, y, weights = pruning.parent[nodes[rising]], y[rising], weights[rising]
+        below, loss = loss[rising], weights * by_row(y, prediction[nodes])
+        changes += np.bincount(step[nodes], loss - below, len(alphas))
+    return measure.from_means(np.cumsum(changes) / total_weight), pruning.collapse[0]

@@ -134,6 +134,8 @@ class Components:
         self.variances = variances[real]
         self.scores = np.zeros((len(design.weights), len(self.variances)))
         self.scores[rows] = vectors[:, real] * np.sqrt(self.variances) / root
+        if design.centre:  # again: rounding mixes the constant into the smallest components
+            self.scores -= design.weights @ self.scores
 
     def to_columns(self, coefs: np.ndarray) -> np.ndarray:
         """Turn coefficients of the components into coefficients of the scaled columns."""

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.linear_model import ElasticNet, Ridge
 from sklearn.utils import check_X_y
 
 from onese.fitting import quadratic
+from onese.fitting.descent import Descent
 from onese.fitting.design import (
     Components,
     Design,
@@ -198,15 +198,22 @@ class Wide:
         def solve_on(which: np.ndarray, block: slice, start: np.ndarray) -> tuple[Any, Any]:
             columns = design.columns(which)[:, 1:]
             means = self.scaling.mean[which] * self.scaling.factor[which]
-            penalties = l1[block], l2[block]
+            penalties, target = (l1[block], l2[block]), self.target[which]
             if fits_in_memory(len(which), design.X):
                 gram = cross_product(columns, design.weights)
                 gram -= means[:, None] * means
                 coefs = quadratic.elastic_net_path(
-                    gram, self.target[which], *penalties, start[0], tolerance[which], positive
+                    gram, target, *penalties, start[0], tolerance[which], positive
                 )
             else:
-                coefs = self._iterate(columns, *penalties, start[0], positive)
+                rows, spread = columns.T, self.scaling.spread[which]
+
+                def slope_at(x: np.ndarray) -> np.ndarray:
+                    return target - rows @ (design.weights * (columns @ x - means @ x))
+
+                # Exact steps end far inside the tolerance, but descent ends at it.
+                method = Descent(slope_at, start[0], spread, tolerance[which] / 100, 1.0, positive)
+                coefs = np.array(list(map(method.solve, *penalties)))
             residuals = self.y - coefs @ columns.T + (coefs @ means)[:, None]
             return coefs[:, None], residuals[:, None]
 
@@ -225,21 +232,3 @@ class Wide:
     def eigenvalues(self) -> np.ndarray | None:
         """Return the Gram matrix's nonzero eigenvalues, if there are few enough rows."""
         return self.components.variances if self.components else None
-
-    def _iterate(
-        self, columns: Any, l1: np.ndarray, l2: np.ndarray, start: np.ndarray, positive: bool
-    ) -> np.ndarray:
-        options = {"fit_intercept": self.design.centre, "positive": positive, "max_iter": 100_000}
-        if sparse.issparse(columns):  # narrows the indices to the 32 bits that scikit-learn needs
-            columns = sparse.csc_matrix(
-                (columns.data, columns.indices, columns.indptr), columns.shape
-            )
-        coefs = np.empty((len(l1), len(start)))
-        for i, alpha in enumerate(l1 + l2):
-            if l1[i]:
-                model = ElasticNet(alpha, l1_ratio=l1[i] / alpha, tol=TOLERANCE, **options)
-                model.set_params(warm_start=True).coef_ = start.copy()
-            else:
-                model = Ridge(alpha, tol=TOLERANCE, **options)
-            start = coefs[i] = model.fit(columns, self.y, sample_weight=self.design.weights).coef_
-        return coefs

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from onese.fitting.descent import Descent
 from onese.fitting.design import (
     Components,
     Design,
@@ -14,7 +15,8 @@ from onese.fitting.design import (
     shifted,
     typical_row,
 )
-from onese.fitting.newton import TOLERANCE, Loss, Newton, QuasiNewton, probabilities
+from onese.fitting.newton import TOLERANCE, Loss, Newton, probabilities
+from onese.fitting.quadratic import NOT_CONVERGED
 from onese.fitting.screening import screened_path
 
 
@@ -79,23 +81,27 @@ class Logistic:
             return components.to_columns(coefs), levels
 
         levels = np.tile(self.null, (len(l1), 1))
+        loss: Any = None
         method: Any = None
         ready_for = None  # the columns and the place on the path from which `method` can go on
 
         def solve_on(which: np.ndarray, block: slice, start: np.ndarray) -> tuple[Any, Any]:
-            nonlocal method, ready_for
+            nonlocal loss, method, ready_for
             means = (design.scaling.mean * design.scaling.factor)[which]
             if ready_for != (which.tobytes(), block.start):
-                method = None  # frees the previous columns first
+                loss = method = None  # frees the previous columns first
                 level = levels[block.start - 1] if block.start else self.null
-                method = self._method(which, np.column_stack([level - start @ means, start]))
+                loss, method = self._method(which, np.column_stack([level - start @ means, start]))
             ready_for = which.tobytes(), block.stop
             found = np.array(list(map(method.solve, l1[block], l2[block])))
+            unpenalised = l1[block][-1] + l2[block][-1] == 0
+            if unpenalised and loss.value(loss.scores(found[-1])) < 1e-6:
+                raise ValueError(NOT_CONVERGED)  # a perfect fit: the coefficients are infinite
             fits = found.reshape(len(found), len(self.y), -1)
             levels[block] = fits[..., 0] + fits[..., 1:] @ means
             if len(which) == p:
                 return fits[..., 1:], None
-            residuals = method.loss.scores(found)
+            residuals = loss.scores(found)
             for row in residuals:  # in place, since they can rival X in size
                 row[:] = self.y - probabilities(row)
             return fits[..., 1:], residuals
@@ -104,8 +110,13 @@ class Logistic:
         path = screened_path(design, solve_on, self.target, l1, tolerance, stride=12, spare=20)
         return path, levels
 
-    def _method(self, which: np.ndarray, start: np.ndarray) -> Newton | QuasiNewton:
+    def _method(self, which: np.ndarray, start: np.ndarray) -> tuple[Loss, Newton | Descent]:
         loss = Loss(self.design.columns(which), self.y, self.design.weights)
         spread = np.tile(np.r_[1, self.design.scaling.spread[which]], len(self.y))
-        kind = Newton if fits_in_memory(start.size, self.design.X) else QuasiNewton
-        return kind(loss, start.ravel(), spread)
+        x = start.ravel()
+        if fits_in_memory(len(x), self.design.X):
+            return loss, Newton(loss, x, spread)
+        tolerance = 10 * TOLERANCE * spread
+        return loss, Descent(
+            lambda x: loss.slope(loss.predict(x)), x, spread, tolerance, loss.penalised
+        )

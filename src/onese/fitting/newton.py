@@ -4,18 +4,14 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy import optimize
 
 from onese.fitting.design import cross_product
-from onese.fitting.quadratic import ActiveSet
+from onese.fitting.quadratic import NOT_CONVERGED, ActiveSet
 
 TOLERANCE = 1e-10  # on the slope of a standardised column
-SMALL_STEP = 1e-5  # in log-odds: once it is taken, a tenth of it or less usually remains
+PRECISION = 3e-7  # of the log-odds
+SLOW, FAST = 1 / 3, 1 / 30  # a step's size over the one before
 LARGE_STEP = 0.3
-NOT_CONVERGED = (
-    "The logistic fit did not converge: the classes are separable or the columns collinear, and "
-    "the penalty is almost zero. Use larger lambdas."
-)
 
 
 def probabilities(scores: np.ndarray) -> np.ndarray:
@@ -31,11 +27,12 @@ class Loss:
 
     def __init__(self, Z: Any, y: np.ndarray, weights: np.ndarray) -> None:
         self.Z, self.y, self.weights = Z, y, weights
+        self.transposed = Z.T  # slow to make for a sparse Z
         self.penalised = np.tile(np.arange(self.Z.shape[1]) > 0, len(y)) * 1.0
 
     def scores(self, x: np.ndarray) -> np.ndarray:
-        flat = x.reshape(-1, self.Z.shape[1]) @ self.Z.T
-        return flat.reshape(*x.shape[:-1], *self.y.shape)
+        flat = (self.Z @ x.reshape(-1, self.Z.shape[1]).T).T
+        return np.ascontiguousarray(flat).reshape(*x.shape[:-1], *self.y.shape)
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         return probabilities(self.scores(x))
@@ -50,7 +47,7 @@ class Loss:
 
     def slope(self, fitted: np.ndarray) -> np.ndarray:
         """Return the downhill gradient, given the fitted probabilities."""
-        return (((self.y - fitted) * self.weights) @ self.Z).ravel()
+        return (self.transposed @ ((self.y - fitted) * self.weights).T).T.ravel()
 
     def hessian(self, fitted: np.ndarray) -> np.ndarray:
         if len(fitted) == 1:
@@ -72,6 +69,7 @@ class Newton:
         self.loss, self.x, self.tolerance = loss, start, TOLERANCE * spread
         fitted = loss.predict(start)
         self._renew(fitted)
+        self.rate = SLOW
         self.history = [(np.inf, start, loss.slope(fitted))]  # penalty, point, slope there
 
     def solve(self, l1: float, l2: float) -> np.ndarray:
@@ -87,14 +85,14 @@ class Newton:
                 self._renew(fitted)
             new = self._minimise(slope + self.hessian @ x, x, l1, l2)
             size = self._size(new - x)
-            slow = size > last_size / 3
+            slow = size > SLOW * last_size
+            if last_size < np.inf:
+                self.rate = min(max(size / last_size, FAST), SLOW)
             if slow:
                 self._renew(fitted)
                 new = self._minimise(slope + self.hessian @ x, x, l1, l2)
                 size = self._size(new - x)
-            if l1 + l2 == 0 and self.hessian[0, 0] < 1e-7:  # no row is in doubt any more
-                break
-            if size < SMALL_STEP:
+            if size * self.rate < PRECISION:  # what will remain after this step
                 self.x, self.history = new, [*self.history[-2:], (l1 + l2, x, slope)]
                 return new
             x = self._shorten(x, new, l1, l2) if slow or size > LARGE_STEP else new
@@ -138,35 +136,3 @@ class Newton:
                 break
             new = (x + new) / 2
         return new
-
-
-class QuasiNewton:
-    """Does the same by L-BFGS-B, where a Hessian would be too large."""
-
-    def __init__(self, loss: Loss, start: np.ndarray, spread: np.ndarray) -> None:
-        self.loss, self.x, self.unit = loss, start, 1 / np.where(spread > 0, spread, 1)
-
-    def solve(self, l1: float, l2: float) -> np.ndarray:
-        """Return the minimiser, as the difference of a positive and a negative part."""
-        loss, parts = self.loss, np.array([[1], [-1]][: 2 if l1 else 1]) * self.unit
-        price = l1 * loss.penalised * np.abs(parts)
-
-        def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
-            x = (parts * flat.reshape(parts.shape)).sum(axis=0)
-            scores, ridge = loss.scores(x), l2 * loss.penalised * x
-            gradient = price + parts * (ridge - loss.slope(probabilities(scores)))
-            return loss.value(scores) + price.ravel() @ flat + ridge @ x / 2, gradient.ravel()
-
-        start = (self.x / parts).ravel()
-        result = optimize.minimize(
-            objective,
-            start.clip(0) if l1 else start,
-            method="L-BFGS-B",
-            jac=True,
-            bounds=optimize.Bounds(0, np.inf) if l1 else None,
-            options={"ftol": 0, "gtol": 100 * TOLERANCE, "maxiter": 50_000, "maxfun": 100_000},
-        )
-        if np.abs(np.where(result.x == 0, result.jac.clip(None, 0), result.jac)).max() > 1e-6:
-            raise ValueError(NOT_CONVERGED)
-        self.x = (parts * result.x.reshape(parts.shape)).sum(axis=0)
-        return self.x

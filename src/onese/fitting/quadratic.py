@@ -8,9 +8,15 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 ROUNDING = 1e-10  # relative: of a penalty at a knot, or of a pivot that should be zero
+NOT_CONVERGED = (
+    "The fit did not converge: the penalty is almost zero, and the columns are almost collinear or "
+    "the classes separable. Use larger penalties, or drop redundant columns."
+)
 
 
-def excess(slope: np.ndarray, x: np.ndarray, l1: np.ndarray, positive: bool = False) -> np.ndarray:
+def excess(
+    slope: np.ndarray, x: np.ndarray, l1: np.ndarray | float, positive: bool = False
+) -> np.ndarray:
     """Measure how far each coefficient is from optimal, given the downhill slope of the loss."""
     pull = slope if positive else np.abs(slope)
     return np.where(x == 0, pull - l1, np.abs(slope - l1 * np.sign(x)))
@@ -57,10 +63,7 @@ class ActiveSet:
                 x[active] = now + reach.min() * step
                 x[stopped] = signs[stopped] = 0
                 slope = target - self.gram @ x - self.l2 * x
-        raise ValueError(
-            "The fit did not converge: columns are almost collinear and the penalty is almost "
-            "zero. Use larger penalties, or drop redundant columns."
-        )
+        raise ValueError(NOT_CONVERGED)
 
     def _newton(self, active: np.ndarray, slope: np.ndarray) -> np.ndarray:
         if active.tobytes() != self._key:
