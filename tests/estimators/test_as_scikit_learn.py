@@ -8,6 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import onese
 from onese.fitting import parallel
@@ -42,6 +43,14 @@ def test_in_a_pipeline_in_cross_val_score(estimator):
 def test_workers_give_the_same_curve(estimator):
     one, two = (clone(estimator).set_params(n_jobs=n).fit(*data(estimator)) for n in (1, 2))
     np.testing.assert_allclose(two.curve_.values, one.curve_.values, rtol=1e-10)
+
+
+def test_fits_in_threads_leave_the_blas_settings_as_they_were():
+    lasso = onese.ElasticNetPathCV(0.5, n_jobs=4)
+    with threadpool_limits(2), joblib.parallel_config("threading"):
+        before = threadpool_info()
+        lasso.fit(*data(lasso))
+        assert threadpool_info() == before
 
 
 def test_a_dask_cluster_fits_the_folds():

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import Tags, check_array
+from sklearn.utils import Tags, assert_all_finite
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -13,6 +13,7 @@ from onese.estimators import inputs
 from onese.fitting.linear import Regression
 from onese.fitting.logistic import Classification
 from onese.fitting.newton import probabilities
+from onese.fitting.threads import one_thread
 
 
 class Penalised(BaseEstimator):
@@ -31,7 +32,8 @@ class Penalised(BaseEstimator):
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=float, ensure_min_samples=2)
         weights = inputs.row_weights(sample_weight, len(y))
         if not isinstance(self, ClassifierMixin):
-            y = check_array(y, ensure_2d=False, dtype=float, input_name="y")
+            y = y.astype(float)
+            assert_all_finite(y, input_name="y")  # None in a column of objects is NaN only now
             return X, y, Regression(X, y, weights, self.standardize)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
@@ -57,6 +59,7 @@ class _Model(Penalised):
         self.l1_ratio = l1_ratio
         self.standardize = standardize
 
+    @one_thread
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit at ``penalty``, which is glmnet's lambda."""
         X, _, data = self._read(X, y, sample_weight)

@@ -9,6 +9,7 @@ import numpy as np
 from onese.estimators.models import class_probabilities, with_coefs
 from onese.estimators.scoring import DEVIANCE, SQUARED_ERROR, Measure
 from onese.fitting.design import Path
+from onese.fitting.threads import one_thread
 
 CELLS = 2**16  # predictions held at once
 
@@ -27,6 +28,7 @@ class Job:
     make_model: Callable[[dict[str, Any]], Any]
 
 
+@one_thread
 def score_fold(job: Job, train: np.ndarray, test: np.ndarray, test_sums: Any = None) -> np.ndarray:
     """Return the score at each lambda."""
     data, measure = job.data, job.measure

@@ -17,6 +17,7 @@ from onese.estimators.path_folds import Job, score_fold
 from onese.estimators.scoring import DEVIANCE, SQUARED_ERROR, Measure
 from onese.fitting.folds import describe_folds
 from onese.fitting.parallel import run_all
+from onese.fitting.threads import one_thread
 from onese.rules import OneSE, Rule
 from onese.selection import decide
 
@@ -50,6 +51,7 @@ class _PathCV(Penalised):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
+    @one_thread
     def fit(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: Any = None
     ) -> Self:

@@ -46,7 +46,8 @@ class Measure:
             family = "Binomial" if n_classes == 2 else "Multinomial"
             self.shown = Scoring(f"{family} deviance", False, -1)
         else:
-            check_scoring(scoring=scoring)
+            if self.by_row is None:
+                check_scoring(scoring=scoring)
             self.shown = describe_scorer(scoring)
 
     @property

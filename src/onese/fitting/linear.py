@@ -24,10 +24,12 @@ from onese.fitting.design import (
     typical_row,
 )
 from onese.fitting.screening import screened_path
+from onese.fitting.threads import one_thread
 
 TOLERANCE = 1e-9  # on the correlation that a column still has with the residual
 
 
+@one_thread
 def elastic_net_coefs(
     X: Any,
     y: ArrayLike,
