@@ -10,6 +10,10 @@ from onese.curve.order import is_number
 
 ENOUGH_SPLITS = 5
 COARSE_JUMP = 3  # standard errors, between the choice and its simpler neighbour
+_IF_A_SCORE = (
+    "The metric is unnamed, so a score may have been read as an error: if so, pass "
+    "greater_is_better=True."
+)
 
 
 def findings(curve: Curve, best: int, chosen: int) -> Iterator[Note]:
@@ -19,8 +23,12 @@ def findings(curve: Curve, best: int, chosen: int) -> Iterator[Note]:
         rivals &= curve.group == curve.group[best]
     line = np.flatnonzero(rivals)
     yield from _on_the_data(curve)
+    # A score that is read as an error makes the simplest candidate look best.
+    is_assumed = curve.metric is None and not curve.greater_is_better
     if _is_empty(curve, chosen, line):
-        yield _empty_model(curve)
+        yield _empty_model(curve, is_assumed)
+    elif is_assumed and len(line) > 2 and best == line[0] and np.ptp(curve.loss[line]) > 0:
+        yield Note("direction-assumed", "The simplest candidate has the lowest mean.", _IF_A_SCORE)
     if curve.held and curve.rank[line[0]] == curve.rank[line[-1]]:
         way = curve.simpler if isinstance(curve.simpler, str) else [...]
         yield Note(
@@ -58,15 +66,13 @@ def _is_empty(curve: Curve, position: int, line: np.ndarray) -> bool:
     return bool(curve.size[position] <= (1 if curve.size_name == LEAVES else 0))
 
 
-def _empty_model(curve: Curve) -> Note:
+def _empty_model(curve: Curve, is_assumed: bool) -> Note:
     model = "The root, a tree with no split," if curve.size_name == LEAVES else "The empty model"
-    remedy = "Check that the predictors carry signal before reporting it."
-    if curve.metric is None and not curve.greater_is_better:
-        remedy += (
-            " The metric is unnamed, so a score may have been read as an error: if so, pass "
-            "greater_is_better=True."
-        )
-    return Note("empty-model", f"{model} was chosen: nothing clearly beats a constant.", remedy)
+    return Note(
+        "empty-model",
+        f"{model} was chosen: nothing clearly beats a constant.",
+        "Check that the predictors carry signal." + (f" {_IF_A_SCORE}" if is_assumed else ""),
+    )
 
 
 def _on_the_grid(curve: Curve, best: int, chosen: int, line: np.ndarray) -> Iterator[Note]:

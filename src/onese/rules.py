@@ -189,6 +189,10 @@ class Tolerance(Rule):
             )
         name = "absolute" if self.relative is None else "relative"
         _check_amount(name, getattr(self, name))
+        if self.relative is not None and self.relative > 1:
+            raise ValueError(
+                f"relative={self.relative!r} is over 100%. Pass a fraction: 0.05 means 5%."
+            )
 
     def margin(self, curve: Any, best: Any) -> np.ndarray:
         return (self.absolute or 0) + (self.relative or 0) * np.abs(at(curve.mean, best))

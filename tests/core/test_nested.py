@@ -126,9 +126,10 @@ def test_groups_stay_whole_inside_and_out():
 def test_several_models_and_the_figure():
     found = assess({"Lasso": LassoCV(), "Ridge": RidgeCV(ALPHAS)}, X, y)
     frame, display = found.to_frame(), found.plot()
-    assert [point.get_ydata()[0] for point in display.artists_["outer"]] == frame["outer"].tolist()
-    levels = [level.get_ydata()[0] for level in display.artists_["inner"]]
+    assert display.artists_["outer"][0].get_xdata().tolist() == frame["outer"].tolist()
+    levels = [level.get_xdata()[0] for level in display.artists_["inner"]]
     assert levels == frame["inner_best"].iloc[::2].tolist()
+    assert "effective df" in display.ax_.get_yticklabels()[-1].get_text()
     assert "Optimism" in str(found)
 
 

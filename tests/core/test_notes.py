@@ -51,6 +51,11 @@ def test_the_empty_model(metric, hinted):
     assert ("greater_is_better" in note.remedy) == hinted
 
 
+def test_a_score_read_as_an_error():
+    assert codes([1, 2, 3], [0.47, 0.62, 0.69]) == ["direction-assumed"]
+    assert codes([1, 2, 3], [0.47, 0.62, 0.69], metric="Error") == []
+
+
 def test_one_leaf_is_empty_but_one_feature_is_not():
     assert codes([1, 2, 3], [0.21, 0.2, 0.3], param="leaves") == ["empty-model"]
     assert codes([1, 2, 3], [0.21, 0.2, 0.3], param="n_features") == []

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 from html.parser import HTMLParser
@@ -120,6 +121,12 @@ def test_a_comparison_notes_other_folds(fold_curve, key, expected):
     both = Comparison({"A": select(fold_curve), "B": select(fold_curve.replace(fold_key=key))})
     assert [note.code for note in both.notes] == expected
     assert both.to_frame()["difference"].notna().any() == (not expected)
+
+
+def test_a_comparisons_caption_names_each_model(tree_table):
+    both = Comparison({"A": select(tree_table), "B": select(tree_table, rule=OneSE(0))})
+    method, first, second = re.split("[AB]: ", both.caption())
+    assert "against leaves" in method and "(5%)" in first and "also the simplest" in second
 
 
 def test_a_comparison_refuses_different_metrics(fold_curve):

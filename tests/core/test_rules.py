@@ -169,6 +169,7 @@ def test_several_parameters(simpler, chosen):
         (lambda: Curve.from_folds([1], [[1, 2]], simpler="smaller", weights=[1]), "2 positive"),
         (lambda: OneSE(-1), "0 or more"),
         (lambda: Tolerance(), "exactly one"),
+        (lambda: Tolerance(relative=5), "0.05 means 5%"),
         (lambda: select(Curve([1], [1], [1], simpler="smaller"), rule=PairedSE()), "per-split"),
         (lambda: select(Curve([1], [1], [1], simpler="smaller"), rule="1se"), "not a rule"),
         (lambda: select(Curve([1], [1], [1], simpler="smaller"), simple="larger"), "'simpler'"),

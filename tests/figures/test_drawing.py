@@ -145,6 +145,49 @@ def test_failed_candidates_are_marked():
     assert display.ax_.get_xlim()[1] > 3
 
 
+def test_an_extreme_outlier_is_marked_at_the_edge_unless_a_scale_is_asked_for():
+    scores, se = [0.4, 0.7, 0.78, 0.79, 0.6, -2e8], [0.03] * 5 + [1e8]
+    curve = Curve(range(6), scores, se, simpler="smaller", greater_is_better=True)
+    display = plot(curve)
+    display.figure_.canvas.draw()
+    assert 0 < display.ax_.get_ylim()[0] < 0.37
+    assert only(display, "off_scale").get_xydata().tolist() == [[5, 0.015]]
+    assert only(display, "legend").get_texts()[0].get_text() == "off scale, to −2e8"
+    assert plot(curve, yscale="linear").ax_.get_ylim()[0] < -3e8
+
+
+def test_errors_of_very_different_size_get_a_log_axis_that_says_so(hitters_lasso):
+    error = np.geomspace(100, 1, 20)
+    display = plot(Curve(range(20), error, error / 10, simpler="smaller"))
+    assert display.ax_.get_yscale() == "log" and "log scale" in display.ax_.get_ylabel()
+    display.ax_.set_yscale("linear")
+    display.figure_.canvas.draw()
+    assert "log" not in display.ax_.get_ylabel()
+    assert plot(hitters_lasso).ax_.get_yscale() == "linear"
+
+
+def test_marks_on_one_value_name_the_parameter_that_differs():
+    params = {"x": [1, 1, 2, 2], "leaf": [1, 9, 1, 9]}
+    simpler = {"x": "smaller", "leaf": "larger"}
+    display = plot(Curve(params["x"], [1, 1.5, 3, 3], [1] * 4, simpler=simpler, params=params))
+    assert only(display, "best_label").get_text().endswith("leaf = 1")
+    assert only(display, "chosen_label").get_text().endswith("leaf = 9")
+
+
+def test_a_shared_x_axis_cannot_mean_two_things():
+    _, (top, bottom) = plt.subplots(2, sharex=True)
+    plot(Curve([1, 2, None], [3, 2, 1], [1] * 3, simpler="smaller"), ax=top)
+    with pytest.raises(ValueError, match="don't share x"):
+        plot(Curve([1, 5, 9], [3, 2, 1], [1] * 3, simpler="smaller"), ax=bottom)
+
+
+def test_path_names_lose_their_prefix_and_stay_distinct(fold_curve):
+    names = [f"onehot__a_long_name_{i}_and_a_long_ending" for i in range(9)]
+    display = onese.plot_path(fold_curve.replace(feature_names=names), width="double")
+    shown = [label.get_text() for label in display.artists_["path_labels"]]
+    assert len(set(shown)) == len(shown) > 1 and all(name.startswith("a_long") for name in shown)
+
+
 def test_splits_and_training(fold_curve):
     display = plot(fold_curve, splits=True, train=True)
     assert only(display, "train").get_ydata() == approx(fold_curve.train[::-1])
@@ -167,8 +210,8 @@ def test_a_second_parameter_has_the_deciding_curve_in_front():
     )
     assert only(display, "line").get_ydata().tolist() == [6, 2, 3]
     assert only(display, "others").get_ydata().tolist() == [5, 4, 3]
-    names = [text.get_text() for text in only(display, "legend").get_texts()]
-    assert names == ["mix = 0.5", "mix = 1"]
+    legend = only(display, "legend")
+    assert [text.get_text() for text in (legend.get_title(), *legend.texts)] == ["mix", "0.5", "1"]
 
 
 def test_a_random_search_has_a_frontier():

@@ -51,7 +51,8 @@ def faults(*displays):
         lines = [line for part in DATA_PARTS for line in display.artists_.get(part, [])]
         for label in labels:
             box = label.get_window_extent().padded(-0.5)
-            if label.get_visible() and np.isfinite(box.bounds).all():
+            # Lines are cut off at the frame, so a label beyond it covers none.
+            if label.get_visible() and box.overlaps(label.axes.bbox):
                 covered = [line for line in lines if line.axes is label.axes and _meets(line, box)]
                 found += [f"{label} covers data"] * bool(covered)
     return found

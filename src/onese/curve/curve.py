@@ -301,7 +301,8 @@ class Curve:
         if failed.all():
             raise ValueError(
                 "Every candidate failed: each has a missing or infinite value. Check the fits "
-                "and the metric (R² is undefined on one-row folds), then pass finite results."
+                "and the metric (R² is undefined on a fold of one row, AUC on a fold of one "
+                "class: use fewer folds), then pass finite results."
             )
         self.mean[failed] = np.nan
         if self.se is not None:

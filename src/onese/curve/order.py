@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from onese.curve.names import bare
+
 Direction = str | Sequence[Any]
 Simpler = Direction | Mapping[str, Direction] | None
 
@@ -135,7 +137,9 @@ def describe(simpler: Simpler, param: str) -> str:
     if simpler is None:
         return "none declared"
     if isinstance(simpler, Mapping):
-        return ", then ".join(describe(direction, name) for name, direction in simpler.items())
+        return ", then ".join(
+            describe(direction, bare(name)) for name, direction in simpler.items()
+        )
     if simpler == "size":
         return "smaller size"
     if isinstance(simpler, str):

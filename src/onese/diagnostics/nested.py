@@ -20,7 +20,7 @@ from onese.fitting.folds import describe_folds
 from onese.fitting.parallel import run_all
 from onese.reports import words
 from onese.reports.comparison import common_metric
-from onese.reports.numbers import MISSING, number, to_precision
+from onese.reports.numbers import MISSING, to_precision
 from onese.reports.table import Table, Tabular
 from onese.rules import Rule, listed_rules
 from onese.selection import decide
@@ -189,11 +189,14 @@ class Assessment(Tabular):
         candidate picked, its ``size`` and its ``params``.
     metric : str
     greater_is_better : bool
+    size_names : dict
+        What each model's size counts.
     """
 
     def __init__(self, folds: pd.DataFrame, inner: Mapping[str, Curve], design: Any) -> None:
         self.folds, self.metric = folds, common_metric(inner)
         self.greater_is_better = next(iter(inner.values())).greater_is_better
+        self.size_names = {name: curve.size_name for name, curve in inner.items()}
         groups = folds.groupby(["model", "rule"], sort=False)
         values = np.array([group["outer"] for _, group in groups])
         if not np.isfinite(values).all():
@@ -231,15 +234,16 @@ class Assessment(Tabular):
 
     def _table(self) -> Table:
         frame = self.to_frame().fillna({"se": 0})
+        se = frame["se"].min()  # one precision for the whole table
         rows = [
             [
                 str(model) if rule == BEST else "",
                 rule,
-                to_precision(row["outer"], row["se"]),
-                to_precision(row["se"], row["se"]) if self.outer.se is not None else MISSING,
-                MISSING if np.isnan(row["size"]) else number(row["size"]),
-                to_precision(row["inner_best"], row["se"]),
-                to_precision(row["optimism"], row["se"]),
+                to_precision(row["outer"], se),
+                to_precision(row["se"], se) if self.outer.se is not None else MISSING,
+                MISSING if np.isnan(row["size"]) else f"{row['size']:,.1f}",
+                to_precision(row["inner_best"], se),
+                to_precision(row["optimism"], se),
             ]
             for (model, rule), row in zip(frame.index, frame.to_dict("records"), strict=True)
         ]

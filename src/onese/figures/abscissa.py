@@ -123,6 +123,12 @@ def _set_aside(values: np.ndarray, x: np.ndarray, scale: str) -> tuple[np.ndarra
 def draw_axis(pen: Pen, along: Abscissa, *, has_gutter: bool = False) -> None:
     """Set up the scale, ticks and label, with every candidate in view, failed or not."""
     ax = pen.ax
+    in_use = ax.xaxis.get_major_formatter()
+    if isinstance(in_use, PlainFormatter) and in_use.named != along.named:
+        raise ValueError(
+            "This x axis already shows another curve, on which the same places stand for other "
+            "values. Use Axes that don't share x, or pass against='size'."
+        )
     if along.scale == "log" and ax.get_xscale() != "log":
         ax.set_xscale("log")
     at = along.at[~np.isnan(along.at)]
@@ -139,7 +145,9 @@ def draw_axis(pen: Pen, along: Abscissa, *, has_gutter: bool = False) -> None:
     # Round ticks would be false beyond a break, and pointless among the names of paths.
     bounds = max([-np.inf, *breaks[breaks < span[0]]]), min([np.inf, *breaks[breaks > span[1]]])
     bounds = span if has_gutter or along.scale == "even" else bounds
-    use_plain_ticks(ax.xaxis, RoomyLocator(along.scale, bounds, aside), along.named)
+    few = along.scale == "count" and len(usual) < 200 and 2 < len(set(usual)) <= 12
+    locator = RoomyLocator(along.scale, bounds, aside, sorted(set(usual)) if few else ())
+    use_plain_ticks(ax.xaxis, locator, along.named)
 
     on_spine = {"transform": ax.get_xaxis_transform(), "clip_on": False, "zorder": 3}
     if aside:
@@ -152,7 +160,7 @@ def draw_axis(pen: Pen, along: Abscissa, *, has_gutter: bool = False) -> None:
 
     font = ax.xaxis.label.get_fontproperties()
     cue = _CUES[along.simpler_side * (-1 if ax.xaxis_inverted() else 1)]
-    name = text.wrap(along.name, pen.width - text.width(cue, font), font)
+    name = text.wrap(along.name, 0.85 * pen.width - text.width(cue, font), font)
     ax.set_xlabel(f"{name}  {cue}".strip(), fontproperties=font, **text.PLAIN)
     ax.callbacks.connect("xlim_changed", partial(_turn_cue, along.simpler_side))
 

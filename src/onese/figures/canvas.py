@@ -48,8 +48,13 @@ class SnugFigure(Figure):
             if _ticks(ax) == ticks:  # otherwise their labels must be measured again
                 break
 
+    def lengthen(self, inches: float) -> None:
+        """Make the figure taller."""
+        self.set_figheight(self.get_figheight() + inches)
+        self.fit()
+
     def _set_margins(self, margins: np.ndarray) -> None:
-        (left, bottom), (right, top) = margins.clip(0, 0.48)
+        (left, bottom), (right, top) = margins.clip(0, [[0.6], [0.35]])
         self.subplots_adjust(left, bottom, 1 - right, 1 - top)
         self._fitted = self.axes[0].get_position().bounds
 
@@ -107,10 +112,13 @@ def grid(
 
 
 @contextmanager
-def single(ax: Axes | None, width: Width) -> Iterator[Axes]:
-    """Yield the user's Axes, or a new figure's."""
+def single(ax: Axes | None, width: Width, least_ems: float = 0) -> Iterator[Axes]:
+    """Yield the user's Axes, or a new figure's that is at least so many font sizes tall."""
     if ax is None:
         with grid(width, 0.66) as axes:
+            figure, em = axes[0, 0].figure, axes[0, 0].xaxis.label.get_size()
+            if (lacking := least_ems * em / 72 - figure.get_figheight()) > 0:
+                figure.lengthen(lacking)
             yield axes[0, 0]
         return
     if not isinstance(ax, Axes):

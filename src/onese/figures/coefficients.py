@@ -8,12 +8,13 @@ from matplotlib.axes import Axes
 
 from onese.curve import Curve
 from onese.curve.checks import one_of
+from onese.curve.names import bare
 from onese.figures import canvas, means, text
 from onese.figures.abscissa import Abscissa, abscissa, by_size, draw_axis
 from onese.figures.decision import SelectionDisplay, check_keywords
 from onese.figures.marks import Decision, Rules, draw_sizes, draw_uprights
+from onese.figures.ordinate import label_y
 from onese.figures.page import LEADER
-from onese.figures.panel import label_y
 from onese.figures.placement import Placer
 from onese.figures.theme import Pen, Style, check_style
 from onese.figures.ticks import use_plain_ticks
@@ -84,8 +85,8 @@ def coefficients_of(curve: Curve, output: int | None) -> tuple[np.ndarray, str]:
     """Return one value per candidate and feature, and its name."""
     if curve.coefs is None or np.isnan(curve.coefs[~curve.failed]).any():
         raise ValueError(
-            "This source holds no full coefficient paths. Pass a linear model's search together with "
-            "X and y, or use ElasticNetPathCV or LogisticPathCV."
+            "This source holds no full coefficient paths. Pass a linear model's search together "
+            "with X and y, or use ElasticNetPathCV or LogisticPathCV."
         )
     coefs = curve.coefs if curve.coefs.ndim == 3 else curve.coefs[:, None]
     one_of(output, "output", (None, *range(coefs.shape[1])))
@@ -108,7 +109,7 @@ def draw_paths(
 ) -> Placer:
     """Draw the paths and the marker lines. Call the placer's ``make_room`` afterwards.
 
-    ``colors`` remembers each feature's colour, so that it can keep it from panel to panel.
+    ``colors`` remembers each feature's look, so that it can keep it from panel to panel.
     """
     placer = Placer(pen)
     draw_axis(pen, along, has_gutter=True)
@@ -139,6 +140,17 @@ def _name_size(pen: Pen) -> float:
     return max(0.88 * pen.font.get_size_in_points(), 6.5)
 
 
+def _short_names(names: list[str], room: float, font: Any) -> list[str]:
+    """Drop a ColumnTransformer's prefixes, and shorten names, as far as they stay distinct."""
+    without_prefix = [bare(name) for name in names]
+    names = without_prefix if len(set(without_prefix)) == len(set(names)) else names
+    for stretch in (1, 1.2, 1.5, np.inf):
+        short = [text.shorten(name, stretch * room, font) for name in names]
+        if len(set(short)) == len(set(names)):
+            break
+    return short
+
+
 def _draw_named(
     pen: Pen,
     placer: Placer,
@@ -153,21 +165,24 @@ def _draw_named(
     font.set_size(_name_size(pen))
     side = -along.simpler_side or 1  # names go at the complex end, where paths fan out
     end = rows[0 if side < 0 else -1]
-    placer.tag_side = -side if pen.ax.xaxis_inverted() else side
-    palette = [pen.colors[0], *pen.colors[2:], pen.faint(0.85)]  # all but the choice's own
-    # Neighbours in the stack of names get different colours.
-    for turn, feature in enumerate(named[np.argsort(coefs[end, named], kind="stable")]):
-        name = curve.feature_names[feature] if curve.feature_names else f"x{feature}"
-        color = colors.setdefault(name, palette[turn % len(palette)])
-        means.join(pen, "paths", along, rows, coefs[:, feature], color=color, lw=1.4, zorder=2.6)
-        name = text.shorten(name, 0.3 * pen.width, font)
-        label = pen.label("path_labels", name, color, fontproperties=font, clip_on=True)
+    placer.tag_side = side
+    palette = [pen.colors[0], *pen.colors[2:]]  # all but the markers' own
+    # Neighbours in the stack of names look different.
+    named = named[np.argsort(coefs[end, named], kind="stable")]
+    names = [curve.feature_names[i] if curve.feature_names else f"x{i}" for i in named]
+    short_names = _short_names(names, 0.3 * pen.width, font)
+    for turn, (feature, name) in enumerate(zip(named, short_names, strict=True)):
+        dashes = ("-", (0, (4, 1.2)), (0, (1.5, 1)))[turn // len(palette) % 3]
+        color, dashes = colors.setdefault(names[turn], (palette[turn % len(palette)], dashes))
+        look = {"color": color, "ls": dashes, "marker": "o" if len(rows) == 1 else "none"}
+        means.join(pen, "paths", along, rows, coefs[:, feature], lw=1.4, zorder=2.6, **look)
+        label = pen.label("path_labels", name, color, fontproperties=font)
         start = np.repeat([[along.at[end]], [coefs[end, feature]]], 2, axis=1)
         leader = pen.line("leaders", *start, color=pen.faint(0.6, color), lw=0.6)
         leader.set_visible(leader.get_visible() and label.get_visible())
         placer.tags.append((label, leader))
     widest = max(text.width(label.get_text(), font) for label, _ in placer.tags)
-    share = min((widest + LEADER) / (0.85 * pen.width), 0.6)
+    share = min((widest + LEADER) / (0.92 * pen.width) - 0.03, 0.6)
     distance = along.evenly(along.at[rows])
     gutter = side * share / (1 - share) * (np.ptp(distance) or 1)
     edge = along.unevenly(along.evenly(along.at[end]) + gutter)

@@ -15,14 +15,8 @@ from onese.figures.coefficients import coefficients_of, draw_paths
 from onese.figures.decision import check_keywords
 from onese.figures.display import Display
 from onese.figures.marks import Decision, Rules, draw_legend
-from onese.figures.panel import (
-    Layers,
-    draw_marked_points,
-    draw_panel,
-    draw_threshold,
-    error_scale,
-    label_errors,
-)
+from onese.figures.ordinate import Ordinate, label_errors, leave_out_far, ordinate
+from onese.figures.panel import Layers, draw_marked_points, draw_panel, draw_threshold
 from onese.figures.placement import Placer
 from onese.figures.theme import DASHES, Pen, Style, check_style
 from onese.reports import words
@@ -62,6 +56,10 @@ class ComparisonDisplay(Display):
         """Return the same table as a booktabs ``tabular``; also save it, given a path."""
         return self._comparison.to_latex(path)
 
+    def caption(self, *, latex: bool = False) -> str:
+        """Return a figure caption that states the method and each model's result."""
+        return self._comparison.caption(latex=latex)
+
     def __repr__(self) -> str:
         return repr(self._comparison)
 
@@ -98,7 +96,8 @@ def compare(
     Returns
     -------
     ComparisonDisplay
-        With ``axes_``, ``selections_``, ``to_frame()``, ``to_latex()`` and ``save(path)``.
+        With ``axes_``, ``selections_``, ``to_frame()``, ``to_latex()``, ``caption()`` and
+        ``save(path)``.
 
     Examples
     --------
@@ -124,9 +123,9 @@ def compare(
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from error
     comparison = Comparison({name: made.selections[0] for name, made in decisions.items()})
-    scale = error_scale([made.curve for made in decisions.values()], layers, yscale)
+    up = ordinate(list(decisions.values()), [], yscale)
     if against != "size":
-        pens = _panels(decisions, axes, layers, scale, paths, width, style)
+        pens = _panels(decisions, axes, layers, up, paths, width, style)
     elif paths or len(decisions) > _MOST_OVERLAID or isinstance(rule, list | tuple):
         raise ValueError(
             f"An overlay on size takes up to {_MOST_OVERLAID} sources, one rule and no paths. "
@@ -135,7 +134,7 @@ def compare(
     else:
         with canvas.single(None, width) as ax:
             pens = [Pen(ax, style)]
-            _overlay(pens[0], decisions, band, xscale, scale)
+            _overlay(pens[0], decisions, band, xscale, up)
     return ComparisonDisplay(pens, comparison)
 
 
@@ -143,7 +142,7 @@ def _panels(
     decisions: dict[str, Decision],
     axes: dict[str, Abscissa],
     layers: Layers,
-    yscale: str,
+    up: Ordinate,
     paths: bool,
     width: canvas.Width,
     style: Style,
@@ -165,14 +164,14 @@ def _panels(
         colors: dict[str, Any] = {}
         for place, (name, decision) in enumerate(decisions.items()):
             pen = Pen(tops[place], style)
-            label_errors(pen, curves, yscale)
+            label_errors(pen, curves, up.scale)
             if place % columns:
                 pen.ax.set_ylabel("")
                 pen.ax.tick_params("y", labelleft=False)
             font = pen.ax.xaxis.label.get_fontproperties()
             title = text.wrap(str(name), 0.8 * pen.width, font)
             pen.ax.set_title(title, size=1.1 * font.get_size(), weight="bold", **text.PLAIN)
-            placers.append(draw_panel(pen, decision, axes[name], layers))
+            placers.append(draw_panel(pen, decision, axes[name], layers, up.cutoff))
             panels.append(pen)
             if paths:
                 below = Pen(bottoms[place], style)
@@ -193,7 +192,7 @@ def _panels(
 
 
 def _overlay(
-    pen: Pen, decisions: dict[str, Decision], band: bool | None, xscale: str | None, yscale: str
+    pen: Pen, decisions: dict[str, Decision], band: bool | None, xscale: str | None, up: Ordinate
 ) -> None:
     curves = [decision.curve for decision in decisions.values()]
     names = list(dict.fromkeys(curve.size_name for curve in curves))
@@ -201,22 +200,25 @@ def _overlay(
     title = names[0] if len(names) == 1 else f"Size: {' or '.join(short)}"
     shared = by_size(np.concatenate([curve.size for curve in curves]), title, xscale)
     placer = Placer(pen)
-    label_errors(pen, curves, yscale)
+    label_errors(pen, curves, up.scale)
     draw_axis(pen, shared)
     places = np.split(shared.at, np.cumsum([len(curve) for curve in curves])[:-1])
-    for turn, ((name, decision), at) in enumerate(zip(decisions.items(), places, strict=True)):
+    axes = [Abscissa(at, title, shared.scale, shared.simpler_side) for at in places]
+    for turn, ((name, decision), along) in enumerate(zip(decisions.items(), axes, strict=True)):
         curve, selection, color = decision.curve, decision.selections[0], pen.colors[turn]
-        along = Abscissa(at, title, shared.scale, shared.simpler_side)
         rows = means.left_to_right(along, decision.front)
-        means.draw_spread(pen, curve, along, rows, band is not False, color)
+        if band is not None:  # by default only the best's bar, since two sets muddy each other
+            means.draw_spread(pen, curve, along, rows, band, color)
         look = {"color": color, "lw": 1.6, "ls": ("-", *DASHES[1:])[turn], "zorder": 2.6}
         means.join(pen, "line", along, rows, curve.mean, key=str(name), **look)
-        level: dict[str, Any] = {"color": color, "ls": (0, (1, 1.8)), "labelled": False}
-        draw_threshold(pen, placer, selection, along, rows, **level)
-        draw_marked_points(pen, decision, along, color)
-        x = at[selection.chosen.position]
-        line = pen.ax.axvline(x, color=color, ls=DASHES[0], lw=pen.scale, marker="", zorder=2)
         short_name = text.shorten(str(name), pen.width / 4, pen.font)
+        owner = short_name.replace(r"\$", "$") + " "
+        draw_threshold(
+            pen, placer, selection, along, rows, owner=owner, color=color, ls=(0, (1, 2))
+        )
+        draw_marked_points(pen, decision, along, color)
+        x = along.at[selection.chosen.position]
+        line = pen.ax.axvline(x, color=color, ls=DASHES[0], lw=pen.scale, marker="", zorder=2)
         size = number(selection.chosen.size)
         label = pen.label("chosen_label", f"{short_name}: {size}", color, bbox=pen.backing)
         placer.uprights.append((pen.add("chosen_line", line), label))
@@ -224,6 +226,6 @@ def _overlay(
     margin = rules.pop() if len(rules) == 1 else "margin"
     pen.explain(words.best_word(curves[0]), "best")
     pen.explain(f"{margin} choice", "chosen")
-    pen.explain(words.threshold_name(curves[0], margin), "threshold")
+    leave_out_far(pen, list(zip(curves, axes, strict=True)), up.cutoff)
     draw_legend(pen, placer)
     placer.make_room()

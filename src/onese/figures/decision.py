@@ -9,7 +9,8 @@ from onese.figures import canvas
 from onese.figures.abscissa import abscissa
 from onese.figures.display import Display
 from onese.figures.marks import Decision, Rules
-from onese.figures.panel import Layers, draw_panel, error_scale, label_errors
+from onese.figures.ordinate import Ordinate, label_errors, ordinate
+from onese.figures.panel import Layers, draw_panel
 from onese.figures.theme import Pen, Style, check_style
 from onese.selection import Selection
 from onese.sources import as_curve
@@ -77,7 +78,8 @@ def plot(
     xscale : {"log", "linear", "count", "even"}, optional
         By default, what suits the parameter.
     yscale : {"linear", "log"}, optional
-        By default linear, unless the worst error is over 8 times the best.
+        Draws every candidate on this scale. By default, extreme outliers are marked at the edge,
+        and the scale is log if the worst error is over 8 times the best.
     width : {"single", "double"} or float, optional
         One column (3.4 inches), two (7 inches) or so many inches, with text sized to suit.
     style : dict, optional
@@ -105,13 +107,12 @@ def plot(
     decision = Decision.of(as_curve(source, X, y, **how), rule)
     layers.check(decision.curve)
     along = abscissa(decision.curve, against, xscale)
-    scale = error_scale([decision.curve], layers, yscale)
+    up = ordinate([decision], layers.behind(decision.curve), yscale)
     with canvas.single(ax, width) as ax:
-        if yscale is None and (
-            ax.get_yscale() != "linear" or ax.get_shared_y_axes().joined(ax, ax)
-        ):
-            scale = ax.get_yscale()  # the user's choice, or one that other Axes depend on
+        is_taken = ax.get_yscale() != "linear" or ax.get_shared_y_axes().joined(ax, ax)
+        if yscale is None and is_taken:  # by the user, or by other Axes that depend on it
+            up = Ordinate(ax.get_yscale(), up.cutoff)
         pen = Pen(ax, style)
-        label_errors(pen, [decision.curve], scale)
-        draw_panel(pen, decision, along, layers).make_room()
+        label_errors(pen, [decision.curve], up.scale)
+        draw_panel(pen, decision, along, layers, up.cutoff).make_room()
     return SelectionDisplay([pen], decision)

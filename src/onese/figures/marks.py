@@ -75,7 +75,7 @@ def draw_uprights(
         if turn != _speaker(sharing):
             line.set_alpha(0)
         elif labelled:
-            content = _label(decision, along, sharing, pen)
+            content = _label(decision, sharing, pen) + _other_settings(decision, position, pen)
             label = pen.label(f"{part}_label", content, color, bbox=pen.backing)
         placer.uprights.append((line, label))
 
@@ -85,15 +85,31 @@ def _speaker(sharing: list[int]) -> int:
     return next((turn for turn in sharing if turn), 0)
 
 
-def _label(decision: Decision, along: Abscissa, sharing: list[int], pen: Pen) -> str:
+def _other_settings(decision: Decision, position: int, pen: Pen) -> str:
+    """Name, on further lines, the parameters that neither the label nor a legend gives."""
+    curve = decision.curve
+    names = (curve.param, *curve.others) if _is_named_by_size(curve) else curve.others
+    if not curve.others or curve.held or len(names) > 3:
+        return ""
+    settings = (words.setting(curve, curve.params_at(position), (name,)) for name in names)
+    return "".join(
+        f"\n{text.shorten(line, 0.6 * pen.width, pen.font)}" for line in settings if line
+    )
+
+
+def _is_named_by_size(curve: Curve) -> bool:
+    is_pruning = curve.size_name == LEAVES and meaning(curve.param).scale == "even"
+    return words.size_is_x(curve) or is_pruning or (curve.simpler == "size" and bool(curve.others))
+
+
+def _label(decision: Decision, sharing: list[int], pen: Pen) -> str:
     curve, room = decision.curve, 0.8 * pen.width
     rules = [selection.rule for selection in decision.selections]
     found = candidate(curve, decision.positions[sharing[0]])
     value = distinct([plain(curve.x[position]) for position in decision.positions])[sharing[0]]
     value = typeset(value) if is_number(found.x) else text.shorten(value, room / 2, pen.font)
     name = words.param_name(curve)
-    is_pruning = curve.size_name == LEAVES and meaning(curve.param).scale == "even"
-    by_size = words.size_is_x(curve) or is_pruning or (curve.simpler == "size" and curve.others)
+    by_size = _is_named_by_size(curve)
     if name in _SYMBOLS and not by_size:
         tags = ["min", *(rule.tag.replace("%", r"\%").replace(" ", r"\,") for rule in rules)]
         terms = [rf"${_SYMBOLS[name]}_\mathrm{{{tags[n]}}}$" for n in sharing]
@@ -137,7 +153,11 @@ def draw_legend(pen: Pen, placer: Placer) -> None:
     font = pen.font.copy()
     font.set_size(0.9 * font.get_size_in_points())
     em = font.get_size_in_points()
-    names = [text.shorten(name, 0.8 * pen.width - 4 * em, font) for name in pen.keys]
+    # Values of one parameter are listed under its name.
+    subjects = {key.rpartition(" = ")[0] for key in pen.keys}
+    title = subjects.pop() if len(subjects) == 1 and " = " not in min(subjects) else ""
+    room = 0.8 * pen.width - 4 * em
+    names = [text.shorten(key.removeprefix(f"{title} = "), room, font) for key in pen.keys]
     widest = max(text.width(name, font) for name in names) + 4 * em
     crowded = len(names) * 1.5 * em > pen.height / 3
     legend = pen.ax.legend(
@@ -150,6 +170,8 @@ def draw_legend(pen: Pen, placer: Placer) -> None:
         **{"handlelength": 2.4, "handletextpad": 0.5, "labelcolor": [pen.ink] * len(names)},
         **{"frameon": True, "facecolor": pen.paper, "edgecolor": pen.faint(0.2), "framealpha": 1},
     )
+    legend.set_title(text.shorten(title, room, font), font)
+    legend.get_title().set(color=pen.ink, **text.PLAIN)
     legend.get_frame().set(boxstyle="square,pad=0", linewidth=0.6)
     for label, name in zip(legend.get_texts(), names, strict=True):
         label.set(text=name, **text.PLAIN)

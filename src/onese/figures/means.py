@@ -70,7 +70,8 @@ def draw_spread(
     else:
         close = len(rows) > pen.width / 8
         look = {"color": pen.faint(0.27 if close else 0.42, color), "lw": 0.8 if close else 1.1}
-        pen.strokes("bars", along.at[rows], low[rows], high[rows], zorder=1.7, **look)
+        caps = {} if close else {"ls": "-", "marker": "_", "ms": 3.5}
+        pen.strokes("bars", along.at[rows], low[rows], high[rows], zorder=1.7, **look, **caps)
 
 
 def draw_points(
@@ -78,7 +79,9 @@ def draw_points(
 ) -> None:
     """Draw the means: filled where the first rule finds them eligible, otherwise hollow."""
     curve = decision.curve
-    eligible = decision.selections[0].eligible if decision.selections else ~curve.failed
+    eligible = (
+        decision.selections[0].eligible if decision.selections else np.zeros(len(curve), bool)
+    )
     apart = pen.width / pen.scale / len(np.unique(along.at[rows]))
     size = np.clip(apart, 2.8, 5)
     look = {"marker": "o", "ms": size, "mew": min(size / 5, 0.9), "rasterized": len(rows) > 5000}
@@ -132,7 +135,7 @@ def _draw_other_curves(
     pen: Pen, decision: Decision, along: Abscissa, names: dict[int, str]
 ) -> None:
     curve = decision.curve
-    colors = [*pen.colors[2:], pen.faint(0.75), pen.faint(0.5)]
+    colors = [*pen.colors[2:], pen.faint(0.45), pen.faint(0.5, pen.colors[1])]
     for number, group in enumerate(np.unique(curve.group[~decision.front])):
         rows = left_to_right(along, curve.group == group)
         look: dict[str, Any] = {"color": pen.faint(0.3), "key": "other settings"}
@@ -160,7 +163,7 @@ def _draw_scatter(pen: Pen, decision: Decision, along: Abscissa) -> np.ndarray:
     so_far = np.minimum.accumulate(curve.loss[inward])
     records = inward[np.r_[True, so_far[1:] < so_far[:-1]]]
     x = np.repeat(along.at[np.r_[records, inward[-1]]], 2)[1:-1]
-    steps = {"color": pen.colors[0], "lw": 1.2, "key": "best so far", "zorder": 2.6}
+    steps = {"color": pen.colors[0], "lw": 1.2, "key": "best so far, simplest first", "zorder": 2.6}
     if along.simpler_side:
         pen.line("frontier", x, np.repeat(curve.mean[records], 2), **steps)
     draw_spread(pen, curve, along, rows if len(rows) <= DENSE else records, band=False)

@@ -1,5 +1,6 @@
 """Free space on an Axes, and the search for a label's place in it."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -18,7 +19,7 @@ Box = tuple[float, float, float, float]  # left, bottom, right, top
 
 def extent(label: Text) -> tuple[float, float]:
     font, content = label.get_fontproperties(), label.get_text()
-    lines = content.count("\n") + 1
+    lines = content.count("\n") + 1 + 0.2 * ("^{" in content)  # an exponent stands taller
     return text.width(content, font), lines * text.LINE_HEIGHT * font.get_size_in_points()
 
 
@@ -63,18 +64,22 @@ class Page:
         segment = np.repeat(np.arange(len(counts)), counts)
         x = first[segment] + np.arange(len(segment)) - (np.cumsum(counts) - counts)[segment]
         start, run = start[segment], (end - start)[segment]
-        return np.column_stack([x, start[:, 1] + (x - start[:, 0]) * run[:, 1] / run[:, 0]])
+        y = start[:, 1] + (x - start[:, 0]) * run[:, 1] / run[:, 0]
+        # A crossing counts for the columns on both sides, or a steep line would leave a gap.
+        return np.column_stack([np.r_[x, x - 0.5], np.r_[y, y]])
 
-    def is_free(self, box: Box) -> bool:
+    def is_free(self, box: Box, *, of_data: bool = True) -> bool:
         left, bottom, right, top = box
         if left < 1 or bottom < 1 or right > self.width - 1 or top > self.height - 1:
-            return False
-        if any(bottom - 0.5 < y < top + 0.5 for y in self.levels):
             return False
         gap = 2 * _CLEARANCE
         for x0, y0, x1, y1 in self.taken:
             if left - gap < x1 and x0 < right + gap and bottom < y1 and y0 < top:
                 return False
+        if not of_data:
+            return True
+        if any(bottom - 0.5 < y < top + 0.5 for y in self.levels):
+            return False
         columns = slice(max(int(left - _CLEARANCE), 0), int(right + _CLEARANCE) + 1)
         return bool(((self.high[columns] < bottom - 1) | (self.low[columns] > top + 1)).all())
 
@@ -85,10 +90,12 @@ class Page:
         """Yield each row's number and its bottom, from the top down."""
         yield from enumerate(np.arange(self.height - height - 3.5, 1, -height - 1.0))
 
-    def claim(self, options: Iterable[tuple[float, Box, str]]) -> tuple[float, Box, str] | None:
-        """Take the cheapest box that is free."""
+    def claim(
+        self, options: Iterable[tuple[float, Box, str]], *, of_data: bool = True
+    ) -> tuple[float, Box, str] | None:
+        """Take the cheapest box that is free: of other labels, and by default of data too."""
         for option in sorted(options):
-            if self.is_free(option[1]):
+            if self.is_free(option[1], of_data=of_data):
                 self.taken.append(option[1])
                 return option
         return None
@@ -97,38 +104,46 @@ class Page:
         # Anchored on the side of its line, since the measured width is generous.
         x = {"left": box[0], "center": (box[0] + box[2]) / 2, "right": box[2]}[align]
         label.set_position((x / self.width, (box[1] + box[3]) / 2 / self.height))
-        label.set(ha=align, va="center", rotation=0)
+        label.set(ha=align, va="center")
+
+    def sides(self, label: Text, x: float) -> list[tuple[float, float, str]]:
+        """Return the cost, left edge and alignment of each way to set a label by its line."""
+        width, gap = extent(label)[0], 1.5 * _CLEARANCE
+        inward = 0.1 * np.sign(np.mean(self.uprights or [x]) - x)
+        ways = [(inward, x + gap, "left"), (-inward, x - gap - width, "right")]
+        ways = [way for way in ways if 1 <= way[1] <= self.width - width - 1]
+        ways.append((3, np.clip(x - width / 2, 1.5, max(self.width - width - 1.5, 1.5)), "center"))
+        return [(cost + 4 * self.crossings(at, at + width), at, align) for cost, at, align in ways]
+
+    def ceiling(self, x: float) -> float:
+        """Return how high an upright line can reach before it meets a label."""
+        met = (y0 - 1 for x0, y0, x1, _ in self.taken if x0 - 2 < x < x1 + 2)
+        return min(met, default=self.height)
 
     def beside_upright(self, label: Text, x: float) -> bool:
-        width, height = extent(label)
-        gap = 1.5 * _CLEARANCE
-        astride = np.clip(x - width / 2, 1.5, max(self.width - width - 1.5, 1.5))
-        inward = np.sign(np.mean(self.uprights or [x]) - x)
+        (width, height), ceiling = extent(label), self.ceiling(x)
         options = [
             (
-                row + cost + 4 * self.crossings(left, left + width),
+                row + cost + 20 * (y + height > ceiling + 1),
                 (left, y, left + width, y + height),
                 align,
             )
-            for left, align, cost in (
-                (x + gap, "left", 0.1 * inward),
-                (x - gap - width, "right", -0.1 * inward),
-                (astride, "center", 3),
-            )
-            if align == "center" or 1 <= left <= self.width - width - 1
+            for cost, left, align in self.sides(label, x)
             for row, y in self.rows(height)
         ]
         found = self.claim(options)
         if options:
-            self.put(label, *(found or min(options))[1:])
+            self.put(label, *(found or self.claim(options, of_data=False) or min(options))[1:])
         return found is not None and self._is_above_data(found[1], x)
 
     def _is_above_data(self, box: Box, x: float) -> bool:
-        rows_down = (self.height - box[3]) / (box[3] - box[1])
+        above = sum(top - bottom + 3 for _, bottom, _, top in self.taken[:-1] if bottom > box[1])
         on_line = self.high[max(int(x) - 2, 0) : int(x) + 3]
-        return rows_down < len(self.uprights) and box[1] > max([0, *self.levels, *on_line])
+        is_high = self.height - box[3] < above + box[3] - box[1]
+        return is_high and box[1] > max([0, *self.levels, *on_line[on_line < self.height]])
 
     def beside_level(self, label: Text, y: float) -> bool:
+        label.set_text(label.get_text().replace("\n", " "))
         width, height = extent(label)
         last = self.width - width - 2 * _CLEARANCE
         options = []
@@ -149,16 +164,13 @@ class Page:
         return found is not None
 
     def in_right_margin(self, labels: list[tuple[Text, float]]) -> None:
-        """Set labels upright beside their lines' ends, where nothing can be in the way."""
-        column_ends: list[float] = []
-        for label, y in sorted(labels, key=lambda pair: pair[1]):
-            width, height = extent(label)
-            y = float(np.clip(y, width / 2, max(self.height - width / 2, width / 2)))
-            fits = [end + _CLEARANCE < y - width / 2 for end in column_ends]
-            column = [*fits, True].index(True)
-            column_ends[column : column + 1] = [y + width / 2]
-            x = 1 + (_CLEARANCE + column * height) / self.width
-            label.set(position=(x, y / self.height), ha="left", va="center", rotation=90)
+        """Set labels at their lines' ends, where nothing can be in the way."""
+        for label, _ in labels:
+            label.set_text(re.sub(r" (?=[+−] )", "\n", label.get_text()))
+        heights = [extent(label)[1] for label, _ in labels]
+        centres = text.spread([y for _, y in labels], heights, -8, self.height)
+        for (label, _), y in zip(labels, centres, strict=True):
+            self.put(label, (self.width + _CLEARANCE, y, self.width, y), "left")
 
     def anywhere(self, item: Text | Legend, renderer: Any) -> bool:
         if isinstance(item, Text):
@@ -171,20 +183,33 @@ class Page:
             (
                 min(left, last - left) / self.width
                 + min(top - y, y + 30) / self.height
-                + 0.6 * self.crossings(left, left + width),
+                + 2 * self.crossings(left, left + width),
                 (left, y, left + width, y + height),
                 "left",
             )
-            for left in np.linspace(min(_CLEARANCE, last), last, 9)
+            for left in (*np.linspace(min(_CLEARANCE, last), last, 9), *np.add(self.uprights, 4))
             for y in np.linspace(min(_CLEARANCE, top), top, 16)
         ]
         found = self.claim(options)
-        box = (found or min(options))[1]
         if isinstance(item, Text):
-            self.put(item, box, "left")
-        else:
-            item.set_bbox_to_anchor((box[0] / self.width, box[1] / self.height))
-        return found is not None
+            self.put(item, *(found or self.claim(options, of_data=False) or min(options))[1:])
+            return found is not None
+        if found is None or found[0] >= 2:  # a legend would hide a marker's line
+            return False
+        item.set_bbox_to_anchor((found[1][0] / self.width, found[1][1] / self.height))
+        return True
+
+    def beneath(self, legend: Legend, renderer: Any) -> None:
+        """Set a legend under the x axis's label."""
+        axes, own = self.ax.bbox, legend.get_window_extent(renderer)
+        floor = (self.ax.xaxis.get_tightbbox(renderer) or axes).y0
+        bottom = min(floor, axes.y0) - axes.y0 - own.height - 3 * self.ax.figure.dpi / 72
+        legend.set_bbox_to_anchor(
+            (
+                min(0.5 - own.width / axes.width / 2, 1 - own.width / axes.width),
+                bottom / axes.height,
+            )
+        )
 
     def name_ends(self, tags: list[tuple[Text, Line2D]], side: int) -> None:
         """Stack names beside the ends of their paths, each on a leader that starts there."""
@@ -200,3 +225,5 @@ class Page:
             left = x + LEADER if side > 0 else x - LEADER - width
             self.taken.append((left, y - height / 2, left + width, y + height / 2))
             self.put(label, self.taken[-1], "left" if side > 0 else "right")
+            if not 0 <= x <= self.width:  # zoomed away
+                label.set_position((np.nan, np.nan))

@@ -1,23 +1,19 @@
 """One Axes of error against complexity, with the decision on it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from onese.curve import Curve
-from onese.curve.checks import one_of
 from onese.figures import means, text
 from onese.figures.abscissa import Abscissa, draw_axis
 from onese.figures.marks import Decision, draw_legend, draw_sizes, draw_uprights, look_of
+from onese.figures.ordinate import leave_out_far
 from onese.figures.placement import Placer
 from onese.figures.theme import Pen
-from onese.figures.ticks import use_plain_ticks
 from onese.reports import words
 from onese.selection import Selection
-
-_LOG_FROM = 8  # worst error over best, beyond which a linear axis would flatten the decision
 
 
 @dataclass(frozen=True)
@@ -38,56 +34,21 @@ class Layers:
                 "return_train_score=True, or leave out train=True."
             )
 
-
-def error_scale(curves: Sequence[Curve], layers: Layers, yscale: str | None) -> str:
-    """Return the scale asked for, or else log where errors differ many times over."""
-    one_of(yscale, "yscale", (None, "linear", "log"))
-    drawn = [curve.mean - (0 if curve.se is None else np.nan_to_num(curve.se)) for curve in curves]
-    drawn += [curve.train for curve in curves if layers.train and curve.train is not None]
-    drawn += [curve.values for curve in curves if layers.splits and curve.values is not None]
-    positive = all(np.nanmin(values) > 0 for values in drawn)
-    if yscale == "log" and not positive:
-        raise ValueError("yscale='log' would hide values at or below 0. Pass yscale='linear'.")
-    every = np.concatenate([curve.loss for curve in curves])
-    wide = 0 < _LOG_FROM * np.nanmin(every) < np.nanmax(every)
-    return yscale or ("log" if positive and wide else "linear")
+    def behind(self, curve: Curve) -> list[Any]:
+        """Return the values of the layers that are drawn."""
+        return [curve.values] * self.splits + [curve.train] * self.train
 
 
-def label_errors(pen: Pen, curves: Sequence[Curve], yscale: str) -> None:
-    """Set up the y axis: its scale, and a label that names the metric and the SE method."""
-    ax = pen.ax
-    if yscale != ax.get_yscale():
-        ax.set_yscale(yscale)
-    use_plain_ticks(ax.yaxis)
-    designs = {words.design(curve) for curve in curves}
-    methods = {curve.se_method for curve in curves if curve.se is not None}
-    kinds = {"pooled": "pooled ", "nadeau-bengio": "Nadeau–Bengio "}
-    detail = [designs.pop() if len(designs) == 1 else "CV"]
-    if methods:
-        detail.append(f"± 1 {kinds.get(methods.pop(), '') if len(methods) == 1 else ''}SE")
-    if yscale == "log":
-        detail.append("log scale")
-    metric = words.metric_name(next((curve for curve in curves if curve.metric), curves[0]))
-    label_y(pen, metric, f"({', '.join(detail)})")
-
-
-def label_y(pen: Pen, *phrases: str) -> None:
-    """Label the y axis on one line if it fits, and otherwise phrase by phrase."""
-    font = pen.ax.yaxis.label.get_fontproperties()
-    label = text.literal(" ".join(phrases))
-    if text.width(label, font) > pen.height:
-        label = "\n".join(text.wrap(phrase, pen.height, font) for phrase in phrases)
-    pen.ax.set_ylabel(label, fontproperties=font, **text.PLAIN)
-
-
-def draw_panel(pen: Pen, decision: Decision, along: Abscissa, layers: Layers) -> Placer:
+def draw_panel(
+    pen: Pen, decision: Decision, along: Abscissa, layers: Layers, cutoff: float
+) -> Placer:
     """Draw everything but the y axis. Call the placer's ``make_room`` once all panels are drawn."""
     curve, placer = decision.curve, Placer(pen)
     draw_axis(pen, along)
     rows = means.draw_means(pen, decision, along, layers.band)
     in_order = means.left_to_right(along, np.isin(np.arange(len(curve)), rows, kind="table"))
     if layers.splits:
-        look = {"color": pen.faint(0.3, pen.colors[0]), "lw": 0.6, "key": "each split"}
+        look = {"color": pen.faint(0.38, pen.colors[0]), "lw": 0.6, "key": "each split"}
         means.join(pen, "splits", along, in_order, curve.values, zorder=1.55, **look)
     if layers.train:
         look = {
@@ -105,6 +66,7 @@ def draw_panel(pen: Pen, decision: Decision, along: Abscissa, layers: Layers) ->
     draw_marked_points(pen, decision, along)
     draw_uprights(pen, placer, decision, along)
     draw_sizes(pen, decision, along, rows)
+    leave_out_far(pen, [(curve, along)], cutoff)
     if not decision.selections:
         lacking = "no order given" if curve.simpler is None else "no SE"
         placer.loose.append(pen.label("notice", f"no 1-SE choice:\n{lacking}", pen.faint(0.7)))
@@ -119,18 +81,17 @@ def draw_threshold(
     along: Abscissa,
     rows: np.ndarray,
     *,
-    labelled: bool = True,
+    owner: str = "",
     **look: Any,
 ) -> None:
     """Draw a rule's threshold: a labelled level, or a curve named in the legend."""
-    name = words.threshold_name(selection.curve, selection.rule.label)
+    name = owner + words.threshold_name(selection.curve, selection.rule.label)
     if isinstance(selection.threshold, np.ndarray):
-        key = name if labelled else None
-        means.join(pen, "threshold", along, rows, selection.threshold, key=key, lw=1, **look)
+        means.join(pen, "threshold", along, rows, selection.threshold, key=name, lw=1, **look)
         return
     line = pen.ax.axhline(selection.threshold, lw=pen.scale, marker="none", zorder=2.4, **look)
     pen.ax.update_datalim([(along.at[rows[0]], selection.threshold)])
-    label = pen.label("threshold_label", name, look["color"]) if labelled else None
+    label = pen.label("threshold_label", text.literal(name), look["color"])
     placer.levels.append((pen.add("threshold", line), label))
 
 

@@ -1,5 +1,7 @@
 """Put labels beside their lines, clear of the data and of each other."""
 
+import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,7 @@ from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
+from onese.figures.canvas import SnugFigure
 from onese.figures.page import Page
 from onese.figures.theme import Pen
 
@@ -28,26 +31,48 @@ class Placer(Artist):
         self.tags: list[tuple[Text, Line2D]] = []  # names of paths, with their leaders
         self.tag_side = 1
         self._parts = pen.artists
-        self._outside: list[Text] = []
+        self._settled: list[Text | Legend] = []  # outside the Axes for good
+        self._outside: list[Text | Legend] = []
         pen.ax.add_artist(self).set_clip_on(False)
 
     def draw(self, renderer: Any) -> None:
+        if self.axes.get_yscale() != "log":  # the user may have changed it
+            self.axes.yaxis.label.set_text(re.sub(r",\slog\sscale", "", self.axes.get_ylabel()))
         self._arrange(renderer)
 
     def get_tightbbox(self, renderer: Any = None) -> None:
         self._arrange(renderer)
 
-    def make_room(self, shrink: float = 0.85) -> None:
+    def make_room(self, shrink: float | None = None) -> None:
         """Raise the y limit until the labels fit above the data, even if a layout shrinks it."""
         ax = self.axes
+        shrink = shrink or (0.9 if isinstance(ax.figure, SnugFigure) else 0.85)
         ax.autoscale_view()
-        for _ in range(20):
-            if self._arrange(None, shrink) or not ax.get_autoscaley_on():
-                break
+        self._raise_until(lambda: self._arrange(None, shrink), 20)
+
+        def legend_fits() -> bool:
+            self._arrange(None, shrink)
+            return not any(isinstance(item, Legend) for item in self._outside)
+
+        # A legend is worth a little more room, but can go beneath the Axes.
+        enough = ax.dataLim.intervaly.copy()
+        if self.loose and not self._raise_until(legend_fits, 4):
+            ax.dataLim.intervaly = enough
+            ax.autoscale_view()
+        for legend in (item for item in self._outside if isinstance(item, Legend)):
+            if isinstance(ax.figure, SnugFigure):
+                ax.figure.lengthen(legend.get_window_extent().height / ax.figure.dpi)
+        # Settled now, so that a layout engine sees the margin these will take.
+        self._settled = self._outside
+
+    def _raise_until(self, fits: Callable[[], bool], most_steps: int) -> bool:
+        ax = self.axes
+        for _ in range(most_steps if ax.get_autoscaley_on() else 0):
+            if fits():
+                return True
             ax.update_datalim([(ax.get_xlim()[0], ax.get_ylim()[1])], updatex=False)
             ax.autoscale_view()
-        # Settled now, so that a layout engine sees the margin these labels will take.
-        self._outside = [label for _, label in self.levels if label and label.get_rotation()]
+        return fits()
 
     def _arrange(self, renderer: Any, shrink: float = 1) -> bool:
         """Place every label; tell whether those that belong along the top found room there."""
@@ -65,22 +90,46 @@ class Placer(Artist):
             y for y, (line, _) in zip(ys, self.levels, strict=True) if line.get_visible()
         ]
         if self.tags:
-            page.name_ends(self.tags, self.tag_side)
-        at_top = [
-            page.beside_upright(label, x)
-            for x, (_, label) in zip(xs, self.uprights, strict=True)
-            if label and _shows(label, 0 <= x <= page.width)
-        ]
-        outside = [
+            page.name_ends(
+                self.tags, -self.tag_side if self.axes.xaxis_inverted() else self.tag_side
+            )
+        fits = self._flag_uprights(page, xs)
+        in_margin = [
             (label, y)
             for y, (_, label) in zip(ys, self.levels, strict=True)
             if label
             and _shows(label, 0 <= y <= page.height)
-            and (label in self._outside or not page.beside_level(label, y))
+            and (label in self._settled or not page.beside_level(label, y))
         ]
-        page.in_right_margin(outside)
-        at_top += [page.anywhere(item, renderer) for item in self.loose if item.get_visible()]
-        return all(at_top)
+        page.in_right_margin(in_margin)
+        self._outside = [label for label, _ in in_margin]
+        for item in (item for item in self.loose if item.get_visible()):
+            if isinstance(item, Text):
+                fits &= page.anywhere(item, renderer)
+            elif item in self._settled or not page.anywhere(item, renderer):
+                page.beneath(item, renderer)
+                self._outside.append(item)
+        return fits
+
+    def _flag_uprights(self, page: Page, xs: list[float]) -> bool:
+        """Label the marker lines. A label that must pass another line goes over its end."""
+        flags = [
+            (x, line, label)
+            for x, (line, label) in zip(xs, self.uprights, strict=True)
+            if label and _shows(label, 0 <= x <= page.width)
+        ]
+        flags.sort(key=lambda flag: -round(min(page.sides(flag[2], flag[0]))[0]))
+        start = len(page.taken)
+        for order in (flags, flags[::-1], flags):  # data may have forced a label to the other side
+            del page.taken[start:]
+            fits, reaches = True, []
+            for x, line, label in order:
+                reaches.append(page.ceiling(x))
+                line.set_ydata([0, reaches[-1] / page.height])
+                fits &= page.beside_upright(label, x)
+            if reaches == [page.ceiling(x) for x, _, _ in order]:
+                break
+        return fits
 
 
 def _shows(label: Text, in_view: bool) -> bool:

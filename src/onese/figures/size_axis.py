@@ -131,18 +131,19 @@ class SizeAxis(Artist):
         widest = max(
             text.width(self._format(size), self._font) for size in (sizes.min(), sizes.max())
         )
-        pitch = max([widest + 0.6 * em, *lengths])
-        if np.diff(ticks).min(initial=np.inf) < pitch:  # not all fit, so give the rest some air
-            pitch += em
+        tight = max([widest + 0.6 * em, *lengths])
+        # Where not all fit, the rest get some air.
+        pitch = tight + em * (np.diff(ticks).min(initial=np.inf) < tight)
 
-        def offer(row: int) -> bool:
-            fits = all(abs(ticks[row] - centre) >= pitch for _, centre, *_ in entries)
+        def offer(row: int, apart: float) -> bool:
+            fits = all(abs(ticks[row] - centre) >= apart for _, centre, *_ in entries)
             if fits:
                 entries.append((ticks[row], ticks[row], self._format(sizes[row]), self._color))
             return fits
 
-        offer(-1)
+        offer(-1, tight)
+        offer(0, tight)
         row = 0
         while row < len(ticks):
-            row = int(np.searchsorted(ticks, ticks[row] + (pitch if offer(row) else 1)))
+            row = int(np.searchsorted(ticks, ticks[row] + (pitch if offer(row, pitch) else 1)))
         return entries

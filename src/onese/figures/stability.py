@@ -11,10 +11,12 @@ from onese.figures import canvas
 from onese.figures.abscissa import Abscissa, abscissa, draw_axis
 from onese.figures.decision import SelectionDisplay
 from onese.figures.marks import Decision, draw_legend, draw_uprights
-from onese.figures.panel import Layers, draw_panel, error_scale, label_errors, label_y
+from onese.figures.ordinate import label_errors, label_y, ordinate
+from onese.figures.panel import Layers, draw_panel
 from onese.figures.placement import Placer
 from onese.figures.theme import Pen, Style, check_style
 from onese.figures.ticks import use_plain_ticks
+from onese.rules import Tolerance
 
 if TYPE_CHECKING:
     from onese.diagnostics.resample import Stability
@@ -34,11 +36,15 @@ def draw_stability(
     selection, style, layers = stability.selection, check_style(style), Layers(band=band)
     curve = selection.curve
     decision = Decision(curve, selection.best.position, [selection])
-    along, scale = abscissa(curve, against, xscale), error_scale([curve], layers, yscale)
+    along, up = abscissa(curve, against, xscale), ordinate([decision], [], yscale)
     with canvas.grid(width, 0.98, 3, sharex=True, height_ratios=[3, 1.25, 0.8]) as axes:
         top, shares, by_k = pens = [Pen(ax, style) for ax in axes[:, 0]]
-        label_errors(top, [curve], scale)
-        placers = [draw_panel(top, decision, along, layers), Placer(shares), Placer(by_k)]
+        label_errors(top, [curve], up.scale)
+        placers = [
+            draw_panel(top, decision, along, layers, up.cutoff),
+            Placer(shares),
+            Placer(by_k),
+        ]
         for strip, placer in zip(pens[1:], placers[1:], strict=True):
             strip.font, strip.scale = top.font, top.scale
             draw_axis(strip, along)
@@ -46,6 +52,7 @@ def draw_stability(
         _draw_shares(shares, stability, along)
         draw_legend(shares, placers[1])
         _draw_choice_by_k(by_k, stability, along)
+        draw_legend(by_k, placers[2])
         for pen in (top, shares):
             pen.ax.set_xlabel("")
         for placer in placers:
@@ -57,7 +64,7 @@ def draw_stability(
 def _draw_shares(pen: Pen, stability: Stability, along: Abscissa) -> None:
     known = ~np.isnan(along.at)
     at, place = np.unique(along.at[known], return_inverse=True)
-    thickness = np.clip(0.6 * pen.width / pen.scale / len(at), 1.6, 9)
+    thickness = np.clip(0.6 * pen.width / pen.scale / len(at), 2.2, 9)
     # Where both fall on one candidate, the narrow dark bar stands in front of the wide one.
     for part, share, look in (
         (
@@ -83,6 +90,10 @@ def _draw_choice_by_k(pen: Pen, stability: Stability, along: Abscissa) -> None:
     starts = [k for k, _ in stability.by_k]
     at = along.at[[found.position for _, found in stability.by_k]]
     heights = np.repeat([*starts, 2], 2)[1:-1]
-    pen.line("k_path", np.repeat(at, 2), heights, color=pen.colors[0], lw=1.6, zorder=3)
+    pen.line(
+        "k_path", np.repeat(at, 2), heights, key="choice", color=pen.colors[0], lw=1.6, zorder=3
+    )
     pen.ax.set(ylim=(-0.15, 2.15), yticks=[0, 1, 2])
-    label_y(pen, "Choice", "at k")
+    label_y(
+        pen, "Margin", "(× tol.)" if isinstance(stability.selection.rule, Tolerance) else "(SE)"
+    )

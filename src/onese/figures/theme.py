@@ -18,7 +18,7 @@ Style = Mapping[str, Mapping[str, Any] | bool]
 AnyArtist = TypeVar("AnyArtist", bound=Artist)
 
 PARTS = (
-    *("line", "points", "eligible", "bars", "band", "best_bar", "failed"),
+    *("line", "points", "eligible", "bars", "band", "best_bar", "failed", "off_scale"),
     *("best", "best_line", "best_label", "chosen", "chosen_line", "chosen_label"),
     *("threshold", "threshold_label", "size_axis", "size_title", "log_ticks", "axis_break"),
     *("splits", "train", "others", "frontier", "legend", "notice"),

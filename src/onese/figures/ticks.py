@@ -71,7 +71,7 @@ class RoomyLocator(Locator):
     """The densest round ticks whose labels keep apart, at the size the Axes has when drawn.
 
     Round ticks stay inside ``span``. ``extra`` ticks, for 0 on a log axis or for "no limit",
-    always show.
+    always show. ``preferred`` ones replace the round ticks if there is room.
     """
 
     axis: Any
@@ -81,8 +81,9 @@ class RoomyLocator(Locator):
         scale: str = "linear",
         span: tuple[float, float] = (-np.inf, np.inf),
         extra: Sequence[float] = (),
+        preferred: Sequence[float] = (),
     ) -> None:
-        self.scale, self.span, self.extra = scale, span, extra
+        self.scale, self.span, self.extra, self.preferred = scale, span, extra, preferred
 
     def __call__(self) -> Any:
         return self.tick_values(*self.axis.get_view_interval())
@@ -104,7 +105,7 @@ class RoomyLocator(Locator):
             for at in extra:
                 ticks = ticks[np.abs(forward(ticks) - forward([at])) * per_unit > 2.4 * em]
             ticks = np.sort(np.append(ticks, extra))
-            room = np.full(len(ticks), 1.3 * em)
+            room = np.full(len(ticks), 1.1 * em)
             if is_x and not self.axis.get_major_ticks(1)[0].label1.get_rotation():
                 labels = self.axis.get_major_formatter().format_ticks(ticks)
                 room = np.array([text.width(label, font) + 0.7 * em for label in labels])
@@ -116,17 +117,19 @@ class RoomyLocator(Locator):
         """Yield sets of ticks, densest first."""
         if self.scale == "even":
             steps = np.arange(np.ceil(low), high + 1e-9)
-            least = max(1, int(len(steps) * 1.3 / ems), len(steps) // 10 * (len(steps) > 24))
+            least = max(1, int(len(steps) * 1.1 / ems), len(steps) // 10 * (len(steps) > 40))
             yield from (steps[::stride] for stride in range(least, len(steps) + least + 1))
         elif self.axis.get_scale() == "log" and high > 4 * low:
             powers = np.arange(np.floor(np.log10(low)), np.log10(high) + 1)
-            for multiples in ((1, 2, 5), (1, 3)):
+            for multiples in ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3)):
                 ticks = np.outer(10**powers, multiples).ravel()
-                if high < 200 * low and ((ticks >= low) & (ticks <= high)).sum() <= most + 1:
+                if high < 500 * low and ((ticks >= low) & (ticks <= high)).sum() <= most + 1:
                     yield ticks
             for stride in range(1 + len(powers) // 11, len(powers) + 2):
                 yield 10 ** powers[powers % stride == 0]
         else:
+            if self.preferred:
+                yield np.array(self.preferred)
             for bins in range(most, 0, -1):
                 whole = self.scale == "count"
                 rounded = MaxNLocator(bins, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=2)

@@ -1,5 +1,6 @@
 """A figure caption that states the method and the result."""
 
+from onese.curve import Curve
 from onese.reports import words
 from onese.reports.numbers import distinct, number, to_precision
 from onese.reports.summary import order_text, threshold_text
@@ -9,12 +10,21 @@ from onese.selection import Candidate, Selection
 
 def caption(selection: Selection, *, latex: bool = False) -> str:
     """Return two sentences: how the curve was made, and what the rule chose at what cost."""
-    curve, best, chosen = selection.curve, selection.best, selection.chosen
+    whole = f"{method(selection.curve)} {result(selection)}"
+    return latex_text(whole) if latex else whole
+
+
+def method(curve: Curve) -> str:
+    """Say what the curve shows and how it was made."""
     spread = "" if curve.se is None else f", ± 1 SE; SE method: {words.se_method(curve)}"
-    method = (
-        f"{words.metric_name(curve)} against {words.param_name(curve)} "
-        f"({words.design(curve)}){spread}."
-    )
+    by_size = curve.simpler == "size"
+    axis = words.in_sentence(curve.size_name) if by_size else words.param_name(curve)
+    return f"{words.metric_name(curve)} against {axis} ({words.design(curve)}){spread}."
+
+
+def result(selection: Selection) -> str:
+    """Give both candidates, and the cost of the simpler one."""
+    curve, best, chosen = selection.curve, selection.best, selection.chosen
     best_x, chosen_x = distinct([best.x, chosen.x])
     optimum = (
         f"The {'highest' if curve.greater_is_better else 'lowest'} mean, "
@@ -24,17 +34,15 @@ def caption(selection: Selection, *, latex: bool = False) -> str:
         f"the simplest candidate (by {order_text(selection)}) within the threshold "
         f"({threshold_text(selection)})"
     )
-    if chosen == best:
-        result = f"{optimum}, which is also {simplest}."
-    else:
-        cost = abs(chosen.mean - best.mean)
-        share = f" ({number(100 * cost / abs(best.mean))}%)" if best.mean else ""
-        result = (
-            f"{optimum}; {simplest} is at {_candidate(selection, chosen, chosen_x)}, where the "
-            f"mean is {to_precision(chosen.mean, best.se)}, "
-            f"{'lower' if curve.greater_is_better else 'higher'} by {number(cost)}{share}."
-        )
-    return latex_text(f"{method} {result}") if latex else f"{method} {result}"
+    if chosen.position == best.position:
+        return f"{optimum}, which is also {simplest}."
+    cost = abs(chosen.mean - best.mean)
+    share = f" ({number(100 * cost / abs(best.mean))}%)" if best.mean else ""
+    return (
+        f"{optimum}; {simplest} is at {_candidate(selection, chosen, chosen_x)}, where the mean "
+        f"is {to_precision(chosen.mean, best.se)}, "
+        f"{'lower' if curve.greater_is_better else 'higher'} by {number(cost)}{share}."
+    )
 
 
 def _candidate(selection: Selection, candidate: Candidate, x: str) -> str:

@@ -10,10 +10,10 @@ import numpy as np
 
 from onese.curve import Curve, Note
 from onese.curve.names import squash
-from onese.reports import words
+from onese.reports import caption, words
 from onese.reports.numbers import to_precision
 from onese.reports.summary import size_text
-from onese.reports.table import Table, Tabular
+from onese.reports.table import Table, Tabular, latex_text
 from onese.selection import Candidate, Selection
 
 if TYPE_CHECKING:
@@ -48,6 +48,17 @@ class Comparison(Tabular):
 
         return pd.DataFrame(self._rows()).set_index(["model", "choice"])
 
+    def caption(self, *, latex: bool = False) -> str:
+        """Return each model's caption under its name, giving a shared method once."""
+        methods = {name: caption.method(curve) for name, curve in self._curves.items()}
+        shared = set(methods.values()) if len(set(methods.values())) == 1 else set()
+        each = (
+            f"{name}: {'' if shared else methods[name] + ' '}{caption.result(selection)}"
+            for name, selection in self.selections.items()
+        )
+        whole = " ".join([*shared, *each])
+        return latex_text(whole) if latex else whole
+
     def _rows(self) -> list[dict[str, Any]]:
         rows = []
         for name, selection in self.selections.items():
@@ -74,7 +85,7 @@ class Comparison(Tabular):
     def _table(self) -> Table:
         records, se = self._rows(), self._reference.best.se
         paired = any(np.isfinite(record["difference"]) for record in records)
-        header = ["", "", "Parameters", self.metric, "SE", "Size", "Difference", "SE"]
+        header = ["", "", "", "Mean", "SE", "Size", "Diff.", "Its SE"]
         rows = []
         for record in records:
             selection = self.selections[record["model"]]
@@ -94,6 +105,7 @@ class Comparison(Tabular):
                 ]
             )
         remarks = [
+            f"Mean: {words.in_sentence(self.metric)}.",
             self._remark("Threshold", lambda s: words.threshold_name(s.curve, s.rule.label)),
             self._remark("SE", lambda s: f"{words.se_method(s.curve)}; {words.design(s.curve)}"),
             self._remark(
@@ -105,7 +117,7 @@ class Comparison(Tabular):
         ]
         if paired:
             first = next(iter(self.selections))
-            remarks.append(f"Difference: minus the same row of {first}, paired by fold.")
+            remarks.append(f"Diff.: minus the same row of {first}, paired by fold.")
         shown = slice(None if paired else -2)
         return Table(header[shown], [row[shown] for row in rows], remarks, self.notes, n_labels=3)
 

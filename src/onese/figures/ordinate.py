@@ -1,0 +1,132 @@
+"""The y axis: its scale and label, and what is left off it."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.lines import Line2D
+
+from onese.curve import Curve
+from onese.curve.checks import one_of
+from onese.figures import text
+from onese.figures.abscissa import Abscissa
+from onese.figures.marks import Decision
+from onese.figures.theme import Pen
+from onese.figures.ticks import use_plain_ticks
+from onese.reports import words
+from onese.reports.numbers import number
+
+_LOG_FROM = 8  # worst error over best, beyond which a linear axis would flatten the decision
+_FAR, _GAP = 40, 3  # an outlier is so many SEs behind, and so many times as far as the rest
+_ON_LOG = ", log scale"
+
+
+class Ordinate(NamedTuple):
+    """The scale, and the loss beyond which candidates are marked at the edge instead."""
+
+    scale: str
+    cutoff: float = np.inf
+
+
+def ordinate(decisions: Sequence[Decision], behind: Sequence[Any], yscale: str | None) -> Ordinate:
+    """Keep the decision readable, unless a scale is asked for. ``behind`` is also drawn."""
+    one_of(yscale, "yscale", (None, "linear", "log"))
+    curves = [decision.curve for decision in decisions]
+    least = min(np.nanmin(values) for values in (*(curve.mean for curve in curves), *behind))
+    if yscale == "log" and least <= 0:
+        raise ValueError("yscale='log' would hide values at or below 0. Pass yscale='linear'.")
+    if yscale is not None:
+        return Ordinate(yscale)
+    loss = np.sort(np.concatenate([curve.loss[~curve.failed] for curve in curves]))
+    margin = max(_reach(decision) for decision in decisions) - loss[0]
+    behind_by = np.maximum(loss - loss[0], margin)
+    is_jump = behind_by[1:] > np.maximum(_GAP * behind_by[:-1], _FAR * (margin or behind_by[:-1]))
+    is_jump &= (np.arange(1, len(loss)) >= max(len(loss) / 2, 3)) & (behind_by[:-1] > 0)
+    worst = loss[0] + behind_by[is_jump.argmax() if is_jump.any() else -1]
+    is_wide = 0 < _LOG_FROM * loss[0] < worst and least > loss[0] / 100 and margin < loss[0]
+    return Ordinate(
+        "log" if is_wide else "linear", worst + 1e-9 * abs(worst) if is_jump.any() else np.inf
+    )
+
+
+def _reach(decision: Decision) -> float:
+    """Return the worst loss that plays a part in the decision."""
+    curve, best = decision.curve, decision.best
+    se = 0 if curve.se is None else np.nan_to_num(curve.se[best])
+    levels = [s.threshold for s in decision.selections if not s.rule.per_candidate]
+    sign = -1 if curve.greater_is_better else 1
+    return max(curve.loss[best] + se, *curve.loss[decision.positions], *(sign * np.array(levels)))
+
+
+def leave_out_far(pen: Pen, curves: Sequence[tuple[Curve, Abscissa]], cutoff: float) -> None:
+    """End the y axis before the outliers, and point to them from its edge."""
+    ax, is_score = pen.ax, curves[0][0].greater_is_better
+    at, mean, loss = (
+        np.concatenate(parts)
+        for parts in zip(*((along.at, c.mean, c.loss) for c, along in curves), strict=True)
+    )
+    far = loss > cutoff
+    if not far.any():
+        return
+    se = np.concatenate([0 * c.mean if c.se is None else np.nan_to_num(c.se) for c, _ in curves])
+    near = loss <= cutoff  # never empty: it holds the best candidate
+    sign = -1 if is_score else 1
+    start = np.nanmin([*(loss - se)[near], *_drawn(pen, "train", sign)])
+    end = max(cutoff, *(loss + se)[near])
+    ax.dataLim.intervaly = sorted((sign * start, sign * (end + 0.1 * (end - start))))
+    for line in pen.artists.get("line", ()):  # it would shoot through the labels
+        line.set_ydata(np.where(sign * line.get_ydata() > cutoff, np.nan, line.get_ydata()))
+    worst = number(mean[np.nanargmax(loss)]).replace("-", "−")
+    pointer = _OffScale(at[far], mean[far], ls="none", marker="v" if is_score else "^")
+    pointer.set(color=pen.ink, ms=5 * pen.scale, transform=ax.get_xaxis_transform(), zorder=4)
+    pen.add("off_scale", ax.add_artist(pointer), f"off scale, to {worst}")
+
+
+def _drawn(pen: Pen, part: str, sign: int) -> list[float]:
+    return [sign * y for line in pen.artists.get(part, ()) for y in line.get_ydata()]
+
+
+class _OffScale(Line2D):
+    """Triangles at the edge of the Axes, for as long as their points lie beyond it."""
+
+    axes: Any
+
+    def __init__(self, at: np.ndarray, mean: np.ndarray, **look: Any) -> None:
+        super().__init__(at, np.full(len(at), np.nan), **look)
+        self._points = np.column_stack([at, mean])
+
+    def draw(self, renderer: Any) -> None:
+        height = (self.axes.transData - self.axes.transAxes).transform(self._points)[:, 1]
+        self.set_ydata(np.select([height > 1, height < 0], [0.985, 0.015], np.nan))
+        super().draw(renderer)
+
+
+def label_errors(pen: Pen, curves: Sequence[Curve], scale: str) -> None:
+    """Set up the y axis: its scale, and a label that names the metric and the SE method."""
+    ax = pen.ax
+    if scale != ax.get_yscale():
+        ax.set_yscale(scale)
+    use_plain_ticks(ax.yaxis)
+    metric, detail = error_title(curves)
+    label_y(pen, metric, f"({detail}{_ON_LOG if scale == 'log' else ''})")
+
+
+def error_title(curves: Sequence[Curve]) -> tuple[str, str]:
+    """Return the metric, and how it was cross-validated."""
+    designs = {words.design(curve) for curve in curves}
+    methods = {curve.se_method for curve in curves if curve.se is not None}
+    kinds = {"pooled": "pooled ", "nadeau-bengio": "Nadeau–Bengio "}
+    detail = designs.pop() if len(designs) == 1 else "CV"
+    if methods:
+        detail += f", ± 1 {kinds.get(methods.pop(), '') if len(methods) == 1 else ''}SE"
+    return words.metric_name(next((curve for curve in curves if curve.metric), curves[0])), detail
+
+
+def label_y(pen: Pen, *phrases: str) -> None:
+    """Label the y axis on one line if it fits, and otherwise phrase by phrase."""
+    font = pen.ax.yaxis.label.get_fontproperties()
+    label = text.literal(" ".join(phrases))
+    if text.width(label, font) > pen.height:
+        room = max(pen.height, 6 * font.get_size_in_points())
+        label = "\n".join(text.wrap(phrase, room, font, max_lines=3) for phrase in phrases)
+    pen.ax.set_ylabel(label, fontproperties=font, **text.PLAIN)
