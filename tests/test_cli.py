@@ -133,6 +133,7 @@ def test_a_table_that_allows_no_choice_is_still_drawn(run, name):
         ("t.csv --n-fold 3", "unrecognized"),
         ("t.csv -k -1", "-k takes"),
         ("t.csv --tolerance much", "--tolerance takes"),
+        ("t.csv --tolerance 500%", "from 0% to 100%"),
         ("t.csv --tolerance 1 -k 2", "Leave out"),
         ("t.csv --width single", "with -o"),
         ("t.csv -o a.pdf --width wide", "--width wide"),

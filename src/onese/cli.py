@@ -88,7 +88,10 @@ def _parser() -> _Parser:
     add("--rule", choices=_RULES, help="which standard error (default: one-se, or a record's rule)")
     add("-k", "--k", type=float, metavar="N", help="allow N standard errors (default: 1)")
     add(
-        "--tolerance", metavar="AMOUNT", help="allow a difference instead: 0.01, or 5%% of the best"
+        "--tolerance",
+        metavar="AMOUNT",
+        help="allow a difference instead: 0.01 is in the metric's own units; only with a %% sign, "
+        "as in 5%%, is it a share of the best mean",
     )
 
     add = parser.add_argument_group("output").add_argument
@@ -121,7 +124,8 @@ def _rule(options: argparse.Namespace) -> Rule | None:
             return onese.Tolerance(absolute=amount)
         except ValueError:
             raise ValueError(
-                "--tolerance takes an amount, 0 or more, such as 0.01 or 5%."
+                "--tolerance takes an amount in the metric's units, such as 0.01, or a share of "
+                "the best mean from 0% to 100%, such as 5%."
             ) from None
     if options.rule is None and options.k is None:
         return None

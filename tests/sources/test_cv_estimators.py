@@ -1,16 +1,16 @@
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn import linear_model as lm
-from sklearn import model_selection as ms
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.covariance import GraphicalLasso, GraphicalLassoCV
 from sklearn.datasets import make_regression
 from sklearn.feature_selection import RFE, RFECV, SelectKBest, SequentialFeatureSelector
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
@@ -19,6 +19,7 @@ import onese
 
 MSE = "neg_mean_squared_error"
 NEW_LOGISTIC = "use_legacy_attributes" in lm.LogisticRegressionCV().get_params()
+HAS_ALPHAS = "alphas" in lm.LogisticRegressionCV().get_params()
 TIGHT = {"tol": 1e-12, "max_iter": 100_000}
 
 
@@ -127,6 +128,7 @@ def logistic(ratios, legacy=True, **options):
     )
 
 
+@pytest.mark.filterwarnings("ignore::FutureWarning")  # scikit-learn 1.10 deprecates Cs
 @pytest.mark.parametrize("legacy", [True, False])
 @pytest.mark.parametrize("ratios", [[1.0], [0.9, 0.1, 0.5]])  # as many ratios as Cs
 @pytest.mark.parametrize("data", ["binary", "multiclass"])
@@ -141,6 +143,41 @@ def test_logistic_layouts(request, matches, data, ratios, legacy):
     assert choice.curve.x[0] == 0.06 and choice.curve.metric == "Log loss"
 
 
+@pytest.mark.skipif(not HAS_ALPHAS, reason="alphas came with scikit-learn 1.10")
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("ratios", [[0.0], [0.9, 0.1, 0.5]])
+@pytest.mark.parametrize("data", ["binary", "multiclass"])
+def test_logistic_by_alpha(request, matches, data, ratios):
+    data = request.getfixturevalue(data)
+    options = {"cv": 3, "scoring": "neg_log_loss", "tol": 1e-8, "max_iter": 999}
+    source = lm.LogisticRegressionCV(alphas=[3, 16, 7], l1_ratios=ratios, **options).fit(*data)
+    choice = onese.select(source, *data)
+    matches(choice.curve, by_refitting(choice.curve, data, 3, "neg_log_loss"), rtol=1e-5)
+    assert choice.best.params == {"alpha": source.alpha_, "l1_ratio": source.l1_ratio_}
+    assert (choice.curve.param, choice.curve.x[0]) == ("alpha", 16)
+    np.testing.assert_allclose(choice.refit(*data, which="best").coef_, source.coef_, atol=1e-5)
+
+
+def test_a_deprecated_grid_warns_only_in_its_own_fit(binary):
+    with warnings.catch_warnings(action="ignore"):
+        source = lm.LogisticRegressionCV(Cs=[0.02, 0.5], tol=1e-8).fit(*binary)
+        search = GridSearchCV(lm.LogisticRegression(tol=1e-8), {"C": [0.02, 0.5]}).fit(*binary)
+    with warnings.catch_warnings(action="error"):
+        choice, other = onese.select(source, *binary), onese.as_curve(search, *binary)
+        refitted = choice.refit(*binary, which="best")
+    assert (choice.curve.param, choice.curve.x.tolist()) == ("C", [0.02, 0.5])
+    assert choice.curve.size == pytest.approx(other.size)
+    np.testing.assert_allclose(refitted.coef_, source.coef_, atol=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_a_search_around_a_logistic_cv_counts_coefficients(binary):
+    model = make_pipeline(SelectKBest(), lm.LogisticRegressionCV(cv=2))
+    search = GridSearchCV(model, {"selectkbest__k": [2, 5]}, cv=2).fit(*binary)
+    assert onese.as_curve(search, *binary).size.tolist() == [2, 5]
+
+
+@pytest.mark.skipif(HAS_ALPHAS, reason="penalty was removed in scikit-learn 1.10")
 @pytest.mark.filterwarnings("ignore::FutureWarning", "ignore:Inconsistent values")
 @pytest.mark.parametrize("refit", [True, False])
 def test_logistic_with_the_penalty_keyword_refits_as_l1(binary, matches, refit):
@@ -197,7 +234,7 @@ def test_a_pipeline_ending_in_a_cv_estimator(regression, codes):
 
 def test_steps_that_learn_nothing_or_sit_inside_the_folds_get_no_note(regression, codes):
     stateless = make_pipeline(FunctionTransformer(), PolynomialFeatures(1), lm.LassoCV())
-    inside = ms.GridSearchCV(make_pipeline(StandardScaler(), lm.Lasso()), {"lasso__alpha": [1, 2]})
+    inside = GridSearchCV(make_pipeline(StandardScaler(), lm.Lasso()), {"lasso__alpha": [1, 2]})
     for source in (stateless, inside):
         assert codes(onese.as_curve(source.fit(*regression))) == set()
 

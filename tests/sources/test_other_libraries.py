@@ -2,7 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
-from sklearn.linear_model import ElasticNet, Lasso, Ridge, SGDRegressor
+from sklearn.linear_model import BayesianRidge, ElasticNet, Lasso, Ridge, SGDRegressor
 from sklearn.model_selection import KFold, cross_val_score
 
 import onese
@@ -130,8 +130,9 @@ def test_a_study_without_usable_fold_scores(regression, optuna):
 def test_bayes_search(regression, matches):
     kind = pytest.importorskip("skopt").BayesSearchCV
     space = {"alpha": (0.01, 50, "log-uniform")}
-    search = kind(Lasso(), space, n_iter=4, cv=SEEDED, scoring=MSE, random_state=0).fit(*regression)
-    choice = onese.select(search)
+    surrogate = {"base_estimator": BayesianRidge()}  # its default fails on scikit-learn 1.10
+    search = kind(Lasso(), space, surrogate, n_iter=4, cv=SEEDED, scoring=MSE, random_state=0)
+    choice = onese.select(search.fit(*regression))
     matches(
         choice.curve, errors([Lasso(**row) for row in search.cv_results_["params"]], regression)
     )

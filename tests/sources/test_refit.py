@@ -130,3 +130,11 @@ def test_mistakes_show_before_the_search_runs():
         onese.Refit(simplr="larger")
     with pytest.raises(TypeError, match="not a rule"):
         onese.Refit("1se")
+
+
+def test_the_class_itself_is_refused_and_the_search_is_kept(regression):
+    search = GridSearchCV(Lasso(), GRID, refit=onese.Refit)
+    with pytest.raises(TypeError, match=r"^refit= was given the class.*onese.Refit\(\)"):
+        search.fit(*regression)
+    expected = GridSearchCV(Lasso(), GRID, refit=onese.Refit()).fit(*regression).best_params_
+    assert onese.select(search).chosen.params == expected

@@ -253,7 +253,9 @@ def order_of(model, grid, data, **how):
         (DecisionTreeClassifier(), "min_samples_leaf", [9, 3, 1]),
         (DecisionTreeClassifier(), "min_samples_leaf", [0.3, 0.1, 0.05]),
         (DecisionTreeClassifier(), "ccp_alpha", [0.1, 0.01, 0]),
-        (LogisticRegression(), "C", [0.1, 1, 10]),
+        (LogisticRegression(), "alpha", [10, 1, 0])
+        if hasattr(LogisticRegression(), "alpha")
+        else (LogisticRegression(), "C", [0.1, 1, 10]),
         (SVC(), "gamma", [0.1, 1, 10]),
         (NuSVC(), "nu", [0.7, 0.5, 0.4]),
         (NuSVR(), "nu", [0.4, 0.5, 0.7]),
@@ -321,7 +323,7 @@ def test_a_second_parameter_is_held_at_its_best(regression):
 def test_two_parameters_that_order_complexity_need_a_declaration(regression):
     grid = {"max_depth": [2, None], "min_samples_leaf": [1, 9]}
     search = GridSearchCV(TREE, grid).fit(*regression)
-    with pytest.raises(ValueError, match="Several parameters"):
+    with pytest.raises(ValueError, match=r"Several parameters.*size= or a linear model"):
         onese.select(search)
     curve = onese.as_curve(search, simpler={"max_depth": "smaller", "min_samples_leaf": "larger"})
     assert curve.index.tolist() == [1, 0, 3, 2]
@@ -359,7 +361,7 @@ def test_halving_rounds_are_never_pooled(regression, codes, kind, seed):
     )
     assert "last-round" in codes(choice) and choice.curve.fold_key is None
     bare = onese.select(results, simpler="larger")
-    assert bare.chosen.index == choice.chosen.index
+    assert bare.chosen.index == choice.chosen.index and "last-round" in codes(bare)
 
 
 def test_a_halving_resource_is_not_a_tuned_parameter(regression):

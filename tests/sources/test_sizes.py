@@ -11,11 +11,12 @@ from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.feature_selection import SelectKBest, f_regression
+from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVR, LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import onese
@@ -92,6 +93,46 @@ def test_forgotten_weights_or_other_rows_are_noticed(regression, weights, codes,
     assert "other-data" in codes(onese.select(source.fit(X, y), X[:30], y[:30]))
 
 
+@pytest.mark.parametrize(
+    ("model", "grid"),
+    [
+        (DecisionTreeRegressor(), {"max_depth": [1, 3]}),
+        (RandomForestRegressor(2), {"max_depth": [1, 3]}),
+        (KNeighborsRegressor(), {"n_neighbors": [1, 3]}),
+        (SVR(), {"C": [1, 3]}),
+        (make_pipeline(PCA(), lm.Lasso()), {"lasso__alpha": [1, 3]}),
+        (make_pipeline(StandardScaler(), lm.Lasso()), {"lasso__alpha": [1, 3]}),
+    ],
+)
+def test_another_number_of_rows_is_refused(regression, model, grid):
+    X, y = regression
+    search = GridSearchCV(model, grid, cv=2).fit(X, y)
+    assert onese.select(search, X, y).best.index == search.best_index_
+    with pytest.raises(ValueError, match="counted 103 rows, not the 21 given"):
+        onese.select(search, X[::5], y[::5])
+
+
+def test_rows_that_a_fit_leaves_out_are_no_sign_of_other_data(regression, codes):
+    X, y = regression[0].copy(), regression[1]
+    X[0], weights = np.nan, np.arange(103) % 3
+    frozen = FrozenEstimator(StandardScaler().fit(np.r_[X, X]))
+    tree = DecisionTreeRegressor(random_state=0)
+    model = Pipeline([("frozen", frozen), ("scale", StandardScaler()), ("tree", tree)])
+    search = GridSearchCV(model, {"tree__max_depth": [2, 4]}, scoring=score)
+    assert "other-data" not in codes(onese.select(search.fit(X, y), X, y))
+    search.fit(X, y, tree__sample_weight=weights)
+    assert "other-data" not in codes(onese.select(search, X, y, sample_weight=weights))
+    with pytest.raises(ValueError, match="sample_weight= if it had weights"):
+        onese.select(search, X, y)
+
+
+def test_a_tree_of_another_size_is_noticed(binary, codes):
+    X, y = binary
+    search = GridSearchCV(DecisionTreeClassifier(random_state=0), {"ccp_alpha": [0, 0.01]})
+    assert "other-data" not in codes(onese.select(search.fit(X, y), X, y))
+    assert "other-data" in codes(onese.select(search, X, y[::-1]))
+
+
 def hat_trace(X, weights, penalty, intercept=True):
     X = np.c_[np.ones(len(X)), X] if intercept else X
     ridge = penalty * np.eye(X.shape[1])
@@ -131,7 +172,9 @@ def test_an_elastic_net_without_l1_is_a_ridge(regression):
 @pytest.mark.parametrize("data", ["binary", "multiclass"])
 def test_l2_logistic_degrees_are_the_fits_sensitivity_to_the_labels(request, data):
     X, y = request.getfixturevalue(data)
-    curve, fits = measured(lm.LogisticRegression(), {"C": [1e-9, 0.02, 1e9]}, X[:, :4], y)
+    model = lm.LogisticRegression()
+    grid = {"alpha": [1e9, 50, 0]} if hasattr(model, "alpha") else {"C": [1e-9, 0.02, 1e9]}
+    curve, fits = measured(model, grid, X[:, :4], y)
     assert curve.size_name == "Effective degrees of freedom"
     assert curve.size[[0, 2]] == pytest.approx(
         [0, np.linalg.matrix_rank(X[:, :4]) * y.max()], abs=1e-3
@@ -163,6 +206,16 @@ def test_leaves_equal_refitting(binary, grid):
     curve, fits = measured(model, grid, *binary, extra, **extra)
     assert curve.size.tolist() == [fit.get_n_leaves() for fit in fits]
     assert (curve.size_name, curve.coefs) == ("Leaves", None)
+
+
+@pytest.mark.skipif(
+    not hasattr(DecisionTreeRegressor(), "categorical_features"), reason="needs scikit-learn 1.10"
+)
+def test_leaves_with_categorical_splits(regression):
+    X = pd.DataFrame({"a": regression[0][:, 0], "g": pd.qcut(regression[0][:, 1], 9).astype(str)})
+    model = DecisionTreeRegressor(categorical_features=["g"], random_state=0)
+    curve, fits = measured(model, {"ccp_alpha": [0, 30, 300, 900]}, X, regression[1])
+    assert curve.size.tolist() == [fit.get_n_leaves() for fit in fits]
 
 
 def test_pipeline_steps_and_their_names_are_honoured(regression, weights):

@@ -74,7 +74,7 @@ def row_weights(model: Any, data: Data) -> np.ndarray:
 
 
 def _degrees(model: Any, data: Data) -> float | None:
-    if isinstance(model, LogisticRegression):
+    if isinstance(model, LogisticRegression) and hasattr(model, "l1_ratio"):  # not its CV form
         penalty = getattr(model, "penalty", "deprecated")
         if penalty == "l2" or (penalty in ("deprecated", "elasticnet") and not model.l1_ratio):
             return logistic_degrees(model, data.X, row_weights(model, data))

@@ -60,14 +60,15 @@ class Spectrum:
 
 
 def logistic_degrees(model: Any, X: Any, weights: np.ndarray) -> float | None:
-    """Return trace(H / (H + 1/C)) for a fitted L2 logistic model with Hessian H, if affordable."""
+    """Return trace(H / (H + alpha)) for an L2 logistic fit with Hessian H, if affordable."""
+    alpha = model.alpha if getattr(model, "C", "deprecated") == "deprecated" else 1 / model.C
     chances = model.predict_proba(X)
     X = _as_array(X)
     if chances.shape[1] == 2:
         if not Spectrum.affordable(X):
             return None
         curvature = weights * chances.prod(axis=1) + np.finfo(float).tiny
-        return float(Spectrum(X, curvature, model.fit_intercept).degrees(1 / model.C))
+        return float(Spectrum(X, curvature, model.fit_intercept).degrees(alpha))
     if model.coef_.size > LARGEST_HESSIAN:
         return None
     classes = range(chances.shape[1])
@@ -81,7 +82,7 @@ def logistic_degrees(model: Any, X: Any, weights: np.ndarray) -> float | None:
         hessian -= mixed.T @ free @ mixed
     values = np.linalg.eigvalsh(hessian)
     values = values[values > values[-1] * 1e-12]
-    return float((values / (values + 1 / model.C)).sum())
+    return float((values / (values + alpha)).sum())
 
 
 def _as_array(X: Any) -> Any:

@@ -125,6 +125,7 @@ def _refit(make: Any, params: Mapping[str, Any], data: Data, function: Any) -> M
     try:
         # Cold starts at the ends of a grid would warn of models that nobody will use.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            warnings.simplefilter("ignore", FutureWarning)  # the source's own fit gave these
             model.fit(data.X, data.y, **_weighting(model, data.weights))
     except FloatingPointError:  # the graphical lasso at a tiny penalty
         return None

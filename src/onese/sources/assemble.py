@@ -86,7 +86,8 @@ def _choose_param(
         f"Several parameters vary ({', '.join(varying)}) and "
         f"{'more than one orders' if ordering else 'none is known to order'} complexity. Pass "
         f"param={next(iter(example))!r} to run along one with the others held at their best, "
-        f"simpler={example} to rank by each in turn, or simpler='size' to rank by measured size."
+        f"simpler={example} to rank by each in turn, or simpler='size', which needs either size= "
+        "or a linear model or single tree with its X and y."
     )
 
 

@@ -113,11 +113,11 @@ def last_round(
     }
     by_row = ("values", "mean", "se", "train", "size")
     found = found | {name: found[name][kept] for name in by_row if found.get(name) is not None}
-    if len(kept) < (first := np.count_nonzero(rounds == rounds.min())):
+    if rounds.max() > 0:
         note = Note(
             "last-round",
-            f"Only the {len(kept)} of {first} candidates that reached the last halving round are "
-            "compared, since rounds differ in budget.",
+            f"Only the {len(kept)} candidates that reached the last halving round are compared, "
+            "since rounds differ in budget.",
             "Run a full search over the promising range to give simpler candidates their chance.",
         )
         found["notes"] = [*found["notes"], note]

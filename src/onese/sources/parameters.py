@@ -19,7 +19,7 @@ _PAIRS = [
         "ElasticNet _BaseRidge Lars BaseSGD HuberRegressor QuantileRegressor KernelRidge "
         "_GeneralizedLinearRegressor BaseMultilayerPerceptron GraphicalLasso _BaseDiscreteNB "
         "GaussianProcessRegressor xgboost glum skglm celer CoxnetSurvivalAnalysis "
-        "CoxPHSurvivalAnalysis",
+        "CoxPHSurvivalAnalysis LogisticRegression",
         PENALTY,
     ),
     ("gamma", "BaseLibSVM KernelRidge RBFSampler Nystroem", Meaning("smaller", "log")),

@@ -39,6 +39,9 @@ class Refit:
     """
 
     def __init__(self, rule: Rule | None = None, **how: Any) -> None:
+        if isinstance(rule, Mapping) and (caller := _calling_search(rule)) is not None:
+            kept = _keep_results(caller["self"], rule)
+            raise TypeError(f"refit= was given the class. Call it: refit=onese.Refit(). {kept}")
         # Checked now, since the call comes only after the whole search has run.
         check_rule(rule)
         How.parse(how).refuse("se", "sd", because="a search says where its spread is")
@@ -52,13 +55,8 @@ class Refit:
         try:
             return decide(self._read(caller, results)).chosen.index
         except Exception as error:
-            # The search would otherwise lose all its work with this error.
-            vars(caller["self"]).pop("scorer_", None)
-            caller["self"].cv_results_ = results
-            error.add_note(
-                "Give such keywords to Refit(...). The search has kept its cv_results_, so "
-                "onese.select(search, ...).refit(X, y) finishes the job without searching again."
-            )
+            kept = _keep_results(caller["self"], results)
+            error.add_note(f"Give such keywords to Refit(...). {kept}")
             raise
 
     def __repr__(self) -> str:
@@ -79,16 +77,25 @@ class Refit:
     def _read(self, caller: Mapping[str, Any], results: Mapping[str, Any]) -> Curve:
         from onese.sources.fitted import estimator
 
-        # The search as it will be once fitted, less what is left from an earlier fit.
-        search = copy.copy(caller["self"])
-        for name in ("scorer_", "best_estimator_"):
-            vars(search).pop(name, None)
-        search.cv_results_, search.refit = results, self
+        search = copy.copy(caller["self"])  # as it will be once fitted
+        _keep_results(search, results)
+        search.refit = self
         by_size = self.how.get("simpler") == "size"
         params = caller.get("params") or {}
         weights = [value for name, value in params.items() if name.endswith("sample_weight")]
         how = How(sample_weight=weights[-1] if by_size and weights else None)
         return estimator.read(search, caller.get("X"), caller.get("y"), how, sizes=by_size)
+
+
+def _keep_results(search: Any, results: Any) -> str:
+    """Save the work that a search would lose with an error, and return the words for that."""
+    for name in ("scorer_", "best_estimator_"):  # left from an earlier fit
+        vars(search).pop(name, None)
+    search.cv_results_ = results
+    return (
+        "The search has kept its cv_results_, so onese.select(search, ...).refit(X, y) finishes "
+        "the job without searching again."
+    )
 
 
 def _calling_search(results: Any) -> dict[str, Any] | None:

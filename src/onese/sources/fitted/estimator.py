@@ -9,6 +9,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, Normalizer, PolynomialFeatures
 
 from onese.curve import UNSET, Curve, Note, order
+from onese.curve.names import LEAVES
 from onese.fitting import wrappers
 from onese.fitting.measures import gather
 from onese.fitting.sizes import measure_all, measure_each
@@ -83,7 +84,8 @@ def _measured(reading: Reading, request: Request) -> dict[str, Any]:
     by_row = dict(zip(usable, found, strict=True))
     sizes = gather([by_row.get(row) for row in range(len(results))])
     if reading.winner is not None and (refitted := by_row.get(reading.winner[0])) is not None:
-        sizes["notes"] = inputs.mismatch_notes(refitted.coefs, reading.winner[1])
+        measured = refitted.size if refitted.name == LEAVES else refitted.coefs
+        sizes["notes"] = inputs.mismatch_notes(measured, reading.winner[1])
     return sizes
 
 

@@ -4,14 +4,17 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.pipeline import Pipeline
+from sklearn.tree import BaseDecisionTree
 
 from onese.curve import Note
 from onese.fitting import wrappers
 from onese.fitting.folds import count_rows
-from onese.fitting.measures import Data
+from onese.fitting.measures import Data, row_weights
 from onese.sources.fitted.reading import Request
 
 SOLVER_SLACK = 0.03  # relative: how far coefficients may move with a solver's tolerance
+_ROW_COUNTS = ("n_samples_fit_", "n_samples_", "shape_fit_", "_n_samples")
 
 
 def check(request: Request) -> None:
@@ -32,6 +35,31 @@ def check(request: Request) -> None:
             f"X has {X.shape[1]} columns, but the source was fitted on {expected}. Pass the same "
             "data, as it was before any Pipeline step."
         )
+    _check_rows(request)
+
+
+def _check_rows(request: Request) -> None:
+    """Refuse other rows than a search's own winner was fitted on, where it counted them."""
+    *outer, source = wrappers.layers(request.whole)
+    layers = wrappers.layers(getattr(source, "best_estimator_", None))
+    if any(hasattr(layer, "steps") and type(layer) is not Pipeline for layer in outer + layers):
+        return  # another library's Pipeline may resample
+    steps = [step for layer in layers for _, step in getattr(layer, "steps", [])[:-1]]
+    for step in [*steps, layers[-1]]:
+        # Read from vars, since a frozen step passes on the counts of another fit.
+        own = vars(step) if type(step).__module__.startswith("sklearn.") else {}
+        given = count_rows(request.X)
+        fitted = next((np.ravel(own[name])[0] for name in _ROW_COUNTS if name in own), given)
+        if own and isinstance(step, BaseDecisionTree):  # it leaves out rows of no weight
+            fitted = step.tree_.n_node_samples[0]
+            given = int(np.count_nonzero(row_weights(step, data(request))))
+        elif "n_samples_seen_" in own and request.how.sample_weight is None:
+            fitted = max(given, np.max(step.n_samples_seen_))  # it leaves out missing values
+        if fitted != given:
+            raise ValueError(
+                f"The source's {type(step).__name__} counted {fitted:.0f} rows, not the {given} "
+                "given. Pass the X and y it was fitted on, and sample_weight= if it had weights."
+            )
 
 
 def check_size_keywords(request: Request, *, can_fit: bool) -> None:
@@ -60,7 +88,9 @@ def data(request: Request) -> Data:
 
 
 def mismatch_notes(measured: Any, fitted: Any) -> list[Note]:
-    """Say so if a candidate's coefficients aren't those that the source itself found."""
+    """Say so if a candidate's coefficients or leaves aren't those that the source found."""
+    if measured is None:
+        return []
     measured, fitted = np.ravel(measured), np.ravel(fitted)
     if measured.shape != fitted.shape or np.allclose(measured, fitted):
         return []

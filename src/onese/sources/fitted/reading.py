@@ -36,7 +36,7 @@ class Reading:
     """The arguments of ``assemble``, and how to make a candidate's unfitted estimator.
 
     That is ``model`` with the candidate's parameters set, or else ``make(parameters)``.
-    ``winner`` is the row and the coefficients of the source's own fit, to check the data by.
+    ``winner`` is the row and the coefficients or leaves of the source's own fit, to check data by.
     """
 
     stored: dict[str, Any]

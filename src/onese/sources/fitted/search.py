@@ -1,11 +1,12 @@
 """Grid, randomized and halving searches, and whatever else has their ``cv_results_``."""
 
 from collections.abc import Mapping
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone, is_classifier
+from sklearn.tree import BaseDecisionTree
 
 from onese.curve import Curve, Note
 from onese.fitting import wrappers
@@ -21,7 +22,8 @@ _REPEATABLE = {"ElasticNet", "_BaseRidge", "LogisticRegression"}  # fit alike ev
 
 def read(search: Any, request: Request) -> Reading | Curve:
     """Read a search from its ``cv_results_``."""
-    results = search.cv_results_
+    # From scikit-learn 1.10, a halving search's cv_results_ has only the last of its rounds.
+    results = getattr(search, "all_cv_results_", search.cv_results_)
     results = dict(results) if hasattr(results, "columns") else results
     if not isinstance(results, Mapping) or not cv_results.recognises(results):
         raise TypeError(
@@ -33,8 +35,12 @@ def read(search: Any, request: Request) -> Reading | Curve:
         return cv_results.read(results, request.how)
     found = read_results(search, results, candidates_of(results), request)
     fitted = wrappers.layers(getattr(search, "best_estimator_", None))[-1]
-    if lineage(type(fitted)) & _REPEATABLE and "index" not in found.stored:
+    if "index" in found.stored:
+        found.stored["index"] -= len(results["iter"]) - len(search.cv_results_["iter"])
+    elif lineage(type(fitted)) & _REPEATABLE:
         found.winner = int(search.best_index_), fitted.coef_
+    elif isinstance(fitted, BaseDecisionTree) and isinstance(fitted.random_state, Integral):
+        found.winner = int(search.best_index_), fitted.get_n_leaves()
     return found
 
 

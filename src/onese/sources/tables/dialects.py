@@ -80,7 +80,8 @@ SPREADS = {
     "lower": "lowerbound lower low lo",
     "upper": "upperbound upper high hi up",
     "unclear": "errorbars errorbar errbar yerr plusminus pm spread uncertainty margin deviation "
-    "dev variance var sigma confidenceinterval 2se ci95 95ci ci conflow confhigh cilower ciupper "
+    "dev variance var sigma",
+    "interval": "confidenceinterval 2se ci95 95ci ci conflow confhigh cilower ciupper "
     "cilow cihigh lowerci upperci lower95 upper95 lower95ci upper95ci 95cilower 95ciupper",
 }
 UNCLEAR = ("cvsd", "xstd")  # an SE in glmnet's and rpart's tables; elsewhere, who knows

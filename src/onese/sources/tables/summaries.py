@@ -12,6 +12,7 @@ from onese.sources.tables.layout import Layout
 from onese.sources.tables.table import listed, missing
 
 _UNCLEAR = ("unclear", False)
+_BOUNDS = ("lower", "upper", "interval")
 # A column "n" or "count" above this may well count rows or repeats, which would shrink the SE.
 _MOST_PLAUSIBLE_FOLDS = 20
 
@@ -33,7 +34,8 @@ def find_spreads(layout: Layout) -> Layout:
     if any(named for _, named in found.values()):
         found = {name: spread for name, spread in found.items() if spread[1] or not several}
     for name, (kind, named) in {} if settled else found.items():
-        roles[name] = "unclear" if several and not named else kind
+        vague = "interval" if kind in _BOUNDS else "unclear"
+        roles[name] = vague if several and not named else kind
     if {"se", "sd"} & set(roles.values()):  # then a "sigma" or "margin" may be a parameter
         roles |= {name: None for name in layout.named(None) if found.get(name) == _UNCLEAR}
     return replace(layout, roles=roles)
@@ -52,11 +54,17 @@ def read(layout: Layout, how: How) -> dict[str, Any]:
         stored |= _from_sd(layout, how)
     elif layout.named("lower") and layout.named("upper"):
         stored["se"] = _from_bounds(layout, mean)
-    elif unclear := layout.named("unclear", "lower", "upper"):
+    elif unclear := layout.named("unclear"):
         raise ValueError(
             f"It isn't clear whether {listed(unclear)} gives the SE of {name!r}. {table.listing} "
             f"Pass se={unclear[0]!r} if it is a standard error, or sd={unclear[0]!r} and n_folds= "
             "if it is a standard deviation."
+        )
+    elif bounds := layout.named(*_BOUNDS):
+        raise ValueError(
+            f"The SE of {name!r} can't be told from the range in {listed(bounds)}. Add a column "
+            "'se': half the range's width, divided by the number of SEs on each side (for 95%, "
+            "1.96 or the t quantile that was used)."
         )
     if count and layout.dialect.roles and "se" in stored:
         splits = table.numbers(count)
