@@ -35,7 +35,7 @@ def findings(curve: Curve, best: int, chosen: int) -> Iterator[Note]:
             "no-rivals",
             f"No other candidate shares the best one's {' and '.join(map(bare, curve.held))}, so "
             "the rule had nothing to choose from.",
-            f"Pass simpler={ {curve.param: way} } or simpler='size' to run it over all candidates.",
+            f"Pass simpler={ {curve.param: way} } to run it over all candidates.",
         )
     elif len(line) > 1:
         yield from _on_the_grid(curve, best, chosen, line)

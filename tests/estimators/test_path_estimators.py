@@ -262,7 +262,7 @@ def test_extra_memory_is_within_three_times_x_plus_the_path(kind, l1_ratio, shap
             LogisticPathCV(cv=CV),
             np.arange(80) == 0,
             None,
-            "class True has no weight in the training",
+            "class True has no rows, or no weight, in the training",
         ),
         (LogisticPathCV(lambdas=[0]), X[:, 0] > 0, None, "separable"),
     ],

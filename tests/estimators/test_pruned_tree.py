@@ -98,3 +98,15 @@ def test_a_constant_response_gives_the_root():
 def test_only_trees_are_pruned():
     with pytest.raises(TypeError, match="not a tree"):
         onese.PrunedTreeCV(Lasso()).fit(X, Y)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_class_with_fewer_rows_than_folds_needs_no_warning():
+    labels = np.where(np.arange(90) < 4, "rare", LABELS)
+    assert "rare" in onese.PrunedTreeCV(CLASSIFIER).fit(X, labels).classes_
+
+
+@pytest.mark.parametrize("model", [onese.PrunedTreeCV(REGRESSOR), onese.ElasticNetPathCV()])
+def test_text_columns_are_named(model):
+    with pytest.raises(ValueError, match=r"\['level'\] hold text.*get_dummies"):
+        model.fit(pd.DataFrame({"x": X[:, 0], "level": LABELS}), Y)

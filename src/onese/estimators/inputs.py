@@ -1,15 +1,28 @@
 """Check the weights, penalties and folds that an estimator was given."""
 
+import warnings
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn import model_selection as ms
 from sklearn.utils import check_array
 
 from onese.curve.order import is_number
 
 Split = tuple[np.ndarray, np.ndarray]
+
+
+def check_numeric(X: Any) -> None:
+    """Name a DataFrame's text columns, where scikit-learn would only quote one cell."""
+    if isinstance(X, pd.DataFrame) and len(X):
+        others = X.select_dtypes(exclude=["number", "bool"])
+        if text := [name for name, column in others.items() if isinstance(column.iloc[0], str)]:
+            raise ValueError(
+                f"The columns {text} hold text. Encode them first, as with "
+                "pandas.get_dummies(X, drop_first=True)."
+            )
 
 
 def row_weights(sample_weight: Any, n: int) -> np.ndarray:
@@ -76,7 +89,10 @@ def make_splits(
         raise ValueError("cv lists a fold for each row. Pass cv=PredefinedSplit(folds).")
     splitter = ms.check_cv(cv)
     rows = np.arange(len(y))
-    splits = [(rows[train], rows[test]) for train, test in splitter.split(X, y, groups)]
+    with warnings.catch_warnings():
+        # A rare class is spread as far as it goes, and need not be in every test fold.
+        warnings.filterwarnings("ignore", "The least populated class")
+        splits = [(rows[train], rows[test]) for train, test in splitter.split(X, y, groups)]
     if not splits:
         raise ValueError(
             "cv gave no splits. A generator can be used only once: pass the splitter, or a list."

@@ -29,6 +29,7 @@ class Penalised(BaseEstimator):
 
     def _read(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, np.ndarray, Any]:
         inputs.check_mixture(self.l1_ratio, self.standardize)
+        inputs.check_numeric(X)
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=float, ensure_min_samples=2)
         weights = inputs.row_weights(sample_weight, len(y))
         if not isinstance(self, ClassifierMixin):
@@ -47,7 +48,7 @@ class Penalised(BaseEstimator):
         totals = np.bincount(codes, weights, len(self.classes_))
         if not totals.all():
             absent = self.classes_[totals.argmin()]
-            raise ValueError(f"The class {absent} has no weight in {rows}. {remedy}")
+            raise ValueError(f"The class {absent} has no rows, or no weight, in {rows}. {remedy}")
 
 
 class _Model(Penalised):

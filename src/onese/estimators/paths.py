@@ -245,6 +245,6 @@ class LogisticPathCV(ClassifierMixin, _PathCV):
                 data.codes[train],
                 data.weights[train],
                 f"the training rows of split {number}",
-                "Use stratified folds, or merge or drop a class that has only one row.",
+                "Merge or drop a class that has only one row, and keep the folds stratified.",
             )
         return list(splits)

@@ -98,6 +98,7 @@ class PrunedTreeCV(MetaEstimatorMixin, BaseEstimator):
             Passed to the splitter. With an integer ``cv``, each group stays in one fold.
         """
         template, classifier = self._template(), is_classifier(self.estimator)
+        inputs.check_numeric(X)
         rows, target = validate_data(
             self,
             X,

@@ -142,7 +142,10 @@ class Components:
         return self.design.slopes(coefs / self.variances @ self.scores.T)
 
 
-def effective_df(eigenvalues: np.ndarray, l2: np.ndarray) -> np.ndarray:
-    """Return the trace of a ridge fit's hat matrix at each penalty."""
-    real = eigenvalues[eigenvalues > 1e-13 * eigenvalues.max(initial=0)]
+def effective_df(eigenvalues: np.ndarray, l2: np.ndarray, rounding: float = 1e-13) -> np.ndarray:
+    """Return the trace of a ridge fit's hat matrix at each penalty.
+
+    Eigenvalues under ``rounding`` times the largest count as zero.
+    """
+    real = eigenvalues[eigenvalues > rounding * eigenvalues.max(initial=0)]
     return (real / (real + l2[..., None])).sum(axis=-1)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from onese.fitting.design import cross_product
+from onese.fitting.design import cross_product, effective_df
 
 LARGEST_SPARSE_SIDE = 5000  # beyond it, the dense cross-products would dwarf a sparse X
 LARGEST_HESSIAN = 1500
@@ -45,7 +45,7 @@ class Spectrum:
 
     def degrees(self, penalties: Any) -> np.ndarray:
         """Return the trace of the hat matrix at each penalty, without the intercept."""
-        return (self.values / np.add.outer(penalties, self.values)).sum(axis=-1)
+        return effective_df(self.values, np.asarray(penalties), rounding=0)
 
     def coefs(self, targets: np.ndarray, penalties: np.ndarray) -> np.ndarray:
         """Return the ridge coefficients as (penalties, targets, features)."""
@@ -80,9 +80,7 @@ def logistic_degrees(model: Any, X: Any, weights: np.ndarray) -> float | None:
         mixed = np.block([[pair @ X for pair in row] for row in pairs])
         free = np.linalg.pinv(np.sum(pairs, axis=-1), rcond=1e-10, hermitian=True)
         hessian -= mixed.T @ free @ mixed
-    values = np.linalg.eigvalsh(hessian)
-    values = values[values > values[-1] * 1e-12]
-    return float((values / (values + alpha)).sum())
+    return float(effective_df(np.linalg.eigvalsh(hessian), np.asarray(alpha), rounding=1e-12))
 
 
 def _as_array(X: Any) -> Any:
