@@ -58,7 +58,7 @@ class _MultipleOfSE(Rule):
         if np.isnan(curve.se[best]):
             raise ValueError(
                 f"The best candidate, {curve.param} = {curve.x[best]} in row "
-                f"{curve.index[best] + 1} of the results, has no standard error. Supply it, {remedy}"
+                f"{curve.index[best] + 1} of the results, has no SE. Supply it, {remedy}"
             )
 
 

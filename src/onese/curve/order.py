@@ -53,6 +53,8 @@ def codes(column: np.ndarray) -> np.ndarray:
             return np.arange(len(column))
         if (column[1:] < column[:-1]).all():
             return np.arange(len(column))[::-1]
+        if column.dtype.kind == "i" and 0 <= column.min() <= column.max() <= 4 * len(column):
+            return (np.cumsum(np.bincount(column) > 0) - 1)[column]  # counting beats sorting
         return np.unique(column, return_inverse=True)[1]
     keys = [
         (0, value, type(value).__name__) if is_number(value) else (1, 0, repr(value))
@@ -72,7 +74,8 @@ def dense_rank(keys: Sequence[np.ndarray]) -> np.ndarray:
     """Rank rows 0, 1, 2, ... by the first key, then the next; equal rows share a rank."""
     rank = codes(keys[0])
     for key in keys[1:]:
-        rank = codes(rank * len(key) + codes(key))
+        finer = codes(key)
+        rank = codes(rank * (finer.max() + 1) + finer)
     return rank
 
 

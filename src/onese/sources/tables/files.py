@@ -6,7 +6,6 @@ import re
 import warnings
 import zipfile
 from collections.abc import Callable, Sequence
-from functools import partial
 from itertools import islice, zip_longest
 from os import PathLike
 from pathlib import Path
@@ -19,7 +18,6 @@ from onese.sources.tables.table import Table, listed
 
 IsKnown = Callable[[str], bool]
 
-_PIECE = 2**23
 _TOP = 50  # rows in which the header may stand
 _ENCODINGS = ["utf-8", "cp1252", "latin-1"]  # in this order, unless there is a byte-order mark
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|$)")
@@ -30,19 +28,17 @@ def read(path: str | PathLike[str], is_known: IsKnown) -> Table:
     """Read a file. ``is_known`` tells the names of columns from titles and other text."""
     path = Path(path).expanduser()
     with path.open("rb") as file:
-        limits.check(path.stat().st_size, "bytes")
+        limits.check(size := path.stat().st_size, "bytes")
         if path.suffix.lower() in (".xlsx", ".xlsm"):
             return _read_workbook(file, is_known)
-        return parse(read_text(file), is_known)
+        return parse(read_text(file, size), is_known)
 
 
-def read_text(file: BinaryIO) -> str:
-    """Read a stream as text, in any of the encodings that Excel saves."""
+def read_text(file: BinaryIO, size: int = 0) -> str:
+    """Read a stream as text, in any of the encodings that Excel saves. A pipe's size is 0."""
     from bs4.dammit import UnicodeDammit
 
-    # In pieces, since one read would reserve the whole limit; a pipe's size isn't known.
-    pieces = iter(partial(file.read, _PIECE), b"")
-    data = b"".join(islice(pieces, limits.LIMITS["bytes"] // _PIECE + 1))
+    data = file.read(size or limits.LIMITS["bytes"] + 1)
     limits.check(len(data), "bytes")
     if not data or data.isspace():
         raise ValueError("The table is empty. Check that it was saved in full.")
