@@ -1,4 +1,4 @@
-"""Time and peak memory of each public call on stored results, as the candidates grow tenfold."""
+"""Time and peak memory of each public call as its input grows tenfold."""
 
 import timing  # isort: skip
 
@@ -8,10 +8,10 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 from figure import png, stored
+from sklearn.linear_model import LassoCV
+from sklearn.tree import DecisionTreeRegressor
 
 import onese
-
-SIZES = (100, 1_000, 10_000, 100_000)
 
 
 def calls(n, folder):
@@ -47,14 +47,36 @@ def calls(n, folder):
     }
 
 
-if __name__ == "__main__":
+def fits(n, folder):
+    rng = np.random.default_rng(2)
+    X = rng.normal(size=(n, 30)) + rng.normal(size=(n, 1))
+    y = X[:, :5].sum(axis=1) + rng.normal(0, 3, n)
+    lasso, search = onese.ElasticNetPathCV(), LassoCV().fit(X, y)
+    tree = onese.PrunedTreeCV(DecisionTreeRegressor(max_depth=8, max_features=5))
+    return {
+        "`select`, from `LassoCV` with sizes": lambda: onese.select(search, X, y),
+        "`refit`": lambda: onese.select(search).refit(X, y),
+        "`ElasticNetPathCV`": lambda: lasso.fit(X, y),
+        "`LogisticPathCV`": lambda: onese.LogisticPathCV().fit(X, y > 0),
+        "`PrunedTreeCV`, depth 8": lambda: tree.fit(X, y),
+        "`assess`, of the lasso": lambda: onese.assess(lasso, X, y),
+    }
+
+
+def report(works, sizes, unit):
     cells = {}
     with tempfile.TemporaryDirectory() as folder:
-        for n in SIZES:
-            for name, work in calls(n, Path(folder)).items():
+        for n in sizes:
+            for name, work in works(n, Path(folder)).items():
                 (seconds,) = timing.fastest(work, rounds=5, budget=2)
                 cost = f"{timing.duration(seconds)}, {timing.peak_megabytes(work):.1f} MB"
                 cells.setdefault(name, []).append(cost)
-    timing.header("Call", *(f"{n:,} candidates" for n in SIZES))
+    timing.header("Call", *(f"{n:,} {unit}" for n in sizes))
     for name, costs in cells.items():
         timing.row(name, *costs)
+    print()
+
+
+if __name__ == "__main__":
+    report(calls, (100, 1_000, 10_000, 100_000), "candidates")
+    report(fits, (1_000, 10_000, 100_000), "rows × 30")

@@ -53,8 +53,11 @@ def draw_assessment(
         ax.set_yticks(at, names, fontproperties=pen.font, **text.PLAIN)
         use_plain_ticks(ax.xaxis)
         font = ax.xaxis.label.get_fontproperties()
-        title = "{} ({})".format(*error_title([assessment.outer]))
-        ax.set_xlabel(text.wrap(title, 0.75 * pen.width, font, 3), **text.PLAIN)
+        metric, detail = error_title([assessment.outer])
+        room, title = 0.75 * pen.width, text.literal(f"{metric} ({detail})")
+        if text.width(title, font) > room:
+            title = "\n".join(text.wrap(part, room, font) for part in (metric, f"({detail})"))
+        ax.set_xlabel(title, **text.PLAIN)
         draw_legend(pen, placer)
         placer.make_room(shrink=0.75)
     return Display([pen])

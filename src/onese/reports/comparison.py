@@ -107,7 +107,8 @@ class Comparison(Tabular):
         remarks = [
             f"Mean: {words.in_sentence(self.metric)}.",
             self._remark("Threshold", lambda s: words.threshold_name(s.curve, s.rule.label)),
-            self._remark("SE", lambda s: f"{words.se_method(s.curve)}; {words.design(s.curve)}"),
+            self._remark("Splits", lambda s: words.design(s.curve)),
+            self._remark("SE", lambda s: words.se_method(s.curve)),
             self._remark(
                 "Size",
                 lambda s: (

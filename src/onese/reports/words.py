@@ -40,9 +40,10 @@ def threshold_name(curve: Curve, margin: str) -> str:
 
 def size_is_x(curve: Curve) -> bool:
     """Tell whether the sizes only repeat the x axis."""
-    return (
-        curve.size is not None and curve.x.dtype != object and bool((curve.size == curve.x).all())
-    )
+    # A one-variable polynomial has as many coefficients as its degree, yet is known by its degree.
+    if curve.size is None or curve.x.dtype == object or bare(curve.param) == "degree":
+        return False
+    return bool((curve.size == curve.x).all())
 
 
 def counted(size: Any, size_name: str) -> str:
