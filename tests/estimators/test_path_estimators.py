@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn import model_selection as ms
 from sklearn.linear_model import Lasso, LinearRegression, LogisticRegression
-from sklearn.metrics import make_scorer, mean_absolute_error
+from sklearn.metrics import make_scorer, mean_absolute_error, roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -270,3 +270,16 @@ def test_extra_memory_is_within_three_times_x_plus_the_path(kind, l1_ratio, shap
 def test_bad_input_is_refused_with_a_remedy(model, y, weights, message):
     with pytest.raises(ValueError, match=message):
         model.fit(X, y, weights)
+
+
+def test_the_auc_equals_scikit_learns_with_ties_and_weights():
+    def scorer(model, X, y, sample_weight):
+        return roc_auc_score(y, model.decision_function(X), sample_weight=sample_weight)
+
+    data = X.round(), LABELS[0] == LABELS, 1 + np.arange(len(X)) % 3
+    ours, theirs = (
+        LogisticPathCV(lambdas=12, cv=CV, scoring=scoring).fit(*data).curve_.values
+        for scoring in ("roc_auc", scorer)
+    )
+    np.testing.assert_allclose(ours, theirs, rtol=1e-12)
+    assert (ours[0] == 0.5).any()  # the empty model ties every pair

@@ -14,8 +14,7 @@ from sklearn.utils import _safe_indexing, indexable
 
 from onese.curve import Curve
 from onese.estimators import LogisticPathCV
-from onese.estimators.scoring import DEVIANCE
-from onese.estimators.scoring import _deviance as deviance
+from onese.estimators.scoring import DEVIANCE, deviance
 from onese.fitting.folds import describe_folds
 from onese.fitting.parallel import run_all
 from onese.reports import words

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from onese.estimators.models import class_probabilities, with_coefs
-from onese.estimators.scoring import DEVIANCE, SQUARED_ERROR, Measure
+from onese.estimators.scoring import DEVIANCE, SQUARED_ERROR, Measure, area_under_roc
 from onese.fitting.design import Path
 from onese.fitting.threads import one_thread
 
@@ -40,6 +40,9 @@ def score_fold(job: Job, train: np.ndarray, test: np.ndarray, test_sums: Any = N
             return measure.from_means(means)
 
     X, weights, by_row = job.X[test], data.weights[test], measure.by_row
+    if measure.scoring == "roc_auc" and job.classes is not None and len(job.classes) == 2:
+        positive = data.codes[test] == 1
+        return np.array([area_under_roc(positive, X @ coefs[0], weights) for coefs in path.coefs])
     if by_row is None:
         scores = []
         for penalty, coefs, intercept in zip(job.lambdas, *path, strict=True):

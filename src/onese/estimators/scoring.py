@@ -19,8 +19,20 @@ def _squared(truth: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     return (predicted - truth) ** 2
 
 
-def _deviance(truth: np.ndarray, probability_of_truth: np.ndarray) -> np.ndarray:
+def deviance(truth: np.ndarray, probability_of_truth: np.ndarray) -> np.ndarray:
+    """Return each row's deviance."""
     return -2 * np.log(probability_of_truth.clip(CLIP, 1 - CLIP))
+
+
+def area_under_roc(positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> float:
+    """Return the chance that a positive row outscores a negative one, a tie counting half.
+
+    It is ``roc_auc_score`` without the input checks, which take longer than a whole path.
+    """
+    rank = np.unique(scores, return_inverse=True)[1]
+    ones, zeros = np.bincount(rank, weights * positive), np.bincount(rank, weights * ~positive)
+    pairs = ones.sum() * zeros.sum()
+    return float(ones @ (np.cumsum(zeros) - zeros / 2) / pairs) if pairs else np.nan
 
 
 _BY_ROW: dict[tuple[str, bool], Callable[..., np.ndarray]] = {
@@ -28,7 +40,7 @@ _BY_ROW: dict[tuple[str, bool], Callable[..., np.ndarray]] = {
     ("neg_root_mean_squared_error", False): _squared,
     ("neg_mean_absolute_error", False): lambda truth, predicted: np.abs(predicted - truth),
     ("accuracy", True): lambda truth, predicted: 1.0 * (predicted == truth),
-    (DEVIANCE, True): _deviance,
+    (DEVIANCE, True): deviance,
 }
 
 
