@@ -27,7 +27,10 @@ class SnugFigure(Figure):
 
     def draw(self, renderer: Any) -> None:
         is_bare = len(self.axes) == 1 and not (self.texts or self.legends)
-        uncropped = not self.bbox_inches.x0 and self.transFigure._boxout is self.bbox  # type: ignore[attr-defined]
+        # bbox_inches="tight" has measured the figure already, and crops it by moving its origin.
+        uncropped = np.allclose(
+            self.transFigure.transform([[0, 0], [1, 1]]), self.bbox.get_points()
+        )
         if is_bare and uncropped and self.get_layout_engine() is None and self._is_untouched():
             self.fit(renderer)
         super().draw(renderer)
