@@ -138,6 +138,8 @@ def _rule(options: argparse.Namespace) -> Rule | None:
 
 
 def _run(options: argparse.Namespace) -> str:
+    from onese.selection import allows_no_choice
+
     rule, figure = _rule(options), {"against": options.against, "width": options.width}
     _check_files(options.tables, options.output)
     if options.output is None and any(value is not None for value in figure.values()):
@@ -152,7 +154,7 @@ def _run(options: argparse.Namespace) -> str:
     for name, path in zip(_names(options.tables), options.tables, strict=True):
         try:
             curve = _read_standard_input(how) if path == "-" else onese.as_curve(path, **how)
-            if may_only_draw and curve.rule is None and (curve.se is None or not curve.simpler):
+            if may_only_draw and allows_no_choice(curve):
                 _draw(curve, options.output, **figure)
                 return _why_no_choice(curve)
             selections[name] = onese.select(curve, rule=rule)

@@ -43,6 +43,11 @@ def decide(curve: Curve, rule: Rule | None = None) -> Selection:
     )
 
 
+def allows_no_choice(curve: Curve) -> bool:
+    """Tell whether a curve lacks the order or the SE that the default rule needs."""
+    return curve.rule is None and (curve.simpler is None or curve.se is None)
+
+
 # The next three take one row of losses, simplest first, or a stack of resampled rows.
 
 

@@ -15,6 +15,7 @@ from sklearn.utils import _safe_indexing, indexable
 from onese.curve import Curve
 from onese.estimators import LogisticPathCV
 from onese.estimators.scoring import DEVIANCE, deviance
+from onese.fitting import wrappers
 from onese.fitting.folds import describe_folds
 from onese.fitting.parallel import run_all
 from onese.reports import words
@@ -115,11 +116,11 @@ def _run_fold(
 ) -> tuple[Curve, list[dict[str, Any]]]:
     X_train, y_train = _safe_indexing(X, train), _safe_indexing(y, train)
     fitted = clone(model)
-    prefix, search = _innermost(fitted)
+    search, keyword = wrappers.layers(fitted)[-1], wrappers.fit_keyword(fitted, "groups")
     by_group = groups is not None and "Group" in type(getattr(search, "cv", None)).__name__
-    fit_params = {f"{prefix}groups": _safe_indexing(groups, train)} if by_group else {}
+    fit_params = {keyword: _safe_indexing(groups, train)} if by_group else {}
     curve = as_curve(fitted.fit(X_train, y_train, **fit_params), X_train, y_train, **how)
-    measure = _own_measure(_innermost(fitted)[1], curve)
+    measure = _own_measure(wrappers.layers(fitted)[-1], curve)
 
     selections = [decide(curve, rule) for rule in rules]
     picks = {BEST: (selections[0], "best")} | {s.rule.label: (s, "chosen") for s in selections}
@@ -136,15 +137,6 @@ def _run_fold(
             | {"size": np.nan if found.size is None else found.size, "params": found.params}
         )
     return curve.replace(coefs=None, make_model=None), rows
-
-
-def _innermost(model: Any) -> tuple[str, Any]:
-    """Return the step that does the searching, and its prefix for fit parameters."""
-    if not hasattr(model, "steps"):
-        return "", model
-    name, last = model.steps[-1]
-    prefix, search = _innermost(last)
-    return f"{name}__{prefix}", search
 
 
 def _own_measure(search: Any, curve: Curve) -> Callable[..., float]:

@@ -1,9 +1,10 @@
 """Cross-validated lasso, ridge and elastic-net paths, by glmnet's conventions."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
@@ -20,9 +21,6 @@ from onese.fitting.parallel import run_all
 from onese.fitting.threads import one_thread
 from onese.rules import OneSE, Rule
 from onese.selection import decide
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class _PathCV(Penalised):
@@ -129,10 +127,8 @@ class _PathCV(Penalised):
         """Predict with the "chosen" model, or the "best" one."""
         return self.model(which).predict(X)
 
-    def coefficients(self, which: str = "chosen") -> "pd.Series | pd.DataFrame":
+    def coefficients(self, which: str = "chosen") -> pd.Series | pd.DataFrame:
         """Return the intercept and coefficients by name; a column per class if more than two."""
-        import pandas as pd
-
         model = self.model(which)
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(model.n_features_in_)])
         table = np.column_stack([np.atleast_1d(model.intercept_), np.atleast_2d(model.coef_)])

@@ -112,7 +112,7 @@ def _set_aside(values: np.ndarray, x: np.ndarray, scale: str) -> tuple[np.ndarra
     at, named = values.copy(), {}
     if np.isinf(even).any() and np.isfinite(even).any():
         usual = np.unique(even[np.isfinite(even)])
-        gap = max(np.ptp(usual) / 7, np.ptp(usual) / max(len(usual), 4)) or 1
+        gap = np.ptp(usual) / np.clip(len(usual), 4, 7) or 1
         for end, beyond in ((-np.inf, usual[0] - gap), (np.inf, usual[-1] + gap)):
             if (rows := even == end).any():
                 at[rows] = place = 10**beyond if scale == "log" else beyond

@@ -54,9 +54,7 @@ def draw_assessment(
         use_plain_ticks(ax.xaxis)
         font = ax.xaxis.label.get_fontproperties()
         metric, detail = error_title([assessment.outer])
-        room, title = 0.75 * pen.width, text.literal(f"{metric} ({detail})")
-        if text.width(title, font) > room:
-            title = "\n".join(text.wrap(part, room, font) for part in (metric, f"({detail})"))
+        title = text.by_phrase((metric, f"({detail})"), 0.75 * pen.width, font)
         ax.set_xlabel(title, **text.PLAIN)
         draw_legend(pen, placer)
         placer.make_room(shrink=0.75)

@@ -116,7 +116,7 @@ def draw_paths(
     use_plain_ticks(pen.ax.yaxis)
     label_y(pen, name)
     rows = means.left_to_right(along, decision.front & ~np.isnan(coefs).any(axis=1))
-    at_choice = np.abs(coefs[decision.positions[:2][-1]])
+    at_choice = np.abs(coefs[decision.choice])
     kept = np.argsort(-at_choice, kind="stable")[: np.count_nonzero(at_choice)]
     named = kept[: int(0.72 * pen.height / (text.LINE_HEIGHT * _name_size(pen)))]
     unnamed = coefs[rows].any(axis=0)

@@ -23,7 +23,7 @@ from onese.reports import words
 from onese.reports.comparison import Comparison
 from onese.reports.files import Destination
 from onese.reports.numbers import number
-from onese.selection import decide
+from onese.rules import OneSE
 from onese.sources import as_curve
 
 if TYPE_CHECKING:
@@ -116,7 +116,7 @@ def compare(
     for name, source in sources.items():
         try:
             curve = as_curve(source, X, y, **how)
-            decisions[name] = Decision.of(curve, decide(curve).rule if rule is None else rule)
+            decisions[name] = Decision.of(curve, (curve.rule or OneSE()) if rule is None else rule)
             axes[name] = abscissa(curve, against, xscale)
             if paths:
                 coefficients_of(curve, None)

@@ -18,7 +18,7 @@ from onese.figures.ticks import typeset
 from onese.reports import words
 from onese.reports.numbers import distinct, number
 from onese.rules import Rule, listed_rules
-from onese.selection import Selection, candidate, decide, find_best
+from onese.selection import Selection, allows_no_choice, candidate, decide, find_best
 
 Rules = Rule | Sequence[Rule] | None
 _SYMBOLS = {"λ": r"\lambda", "α": r"\alpha", "γ": r"\gamma", "C": "C", "k": "k"}
@@ -36,7 +36,7 @@ class Decision:
     def of(cls, curve: Curve, rules: Rules) -> "Decision":
         """Apply the rules. With none named, a curve that allows no choice is still drawn."""
         best = int(find_best(curve.loss))
-        if rules is None and curve.rule is None and (curve.simpler is None or curve.se is None):
+        if rules is None and allows_no_choice(curve):
             return cls(curve, best, [])
         return cls(curve, best, [decide(curve, rule) for rule in listed_rules(rules)])
 
@@ -46,9 +46,19 @@ class Decision:
         return [self.best, *(selection.chosen.position for selection in self.selections)]
 
     @property
+    def choice(self) -> int:
+        """The position of the first rule's choice, or with no rule of the best candidate."""
+        return self.selections[0].chosen.position if self.selections else self.best
+
+    @property
+    def eligible(self) -> np.ndarray:
+        """The candidates that the first rule admits; with no rule, none."""
+        return self.selections[0].eligible if self.selections else np.zeros(len(self.curve), bool)
+
+    @property
     def front(self) -> np.ndarray:
         """The candidates that share the first choice's other parameters."""
-        return self.curve.group == self.curve.group[self.positions[:2][-1]]
+        return self.curve.group == self.curve.group[self.choice]
 
 
 def look_of(pen: Pen, turn: int) -> tuple[Any, Any, str]:

@@ -78,10 +78,7 @@ def draw_points(
     pen: Pen, decision: Decision, along: Abscissa, rows: np.ndarray, color: Any
 ) -> None:
     """Draw the means: filled where the first rule finds them eligible, otherwise hollow."""
-    curve = decision.curve
-    eligible = (
-        decision.selections[0].eligible if decision.selections else np.zeros(len(curve), bool)
-    )
+    curve, eligible = decision.curve, decision.eligible
     apart = pen.width / pen.scale / len(np.unique(along.at[rows]))
     size = np.clip(apart, 2.8, 5)
     look = {"marker": "o", "ms": size, "mew": min(size / 5, 0.9), "rasterized": len(rows) > 5000}
@@ -105,15 +102,14 @@ def draw_means(pen: Pen, decision: Decision, along: Abscissa, band: bool | None)
     dense = len(rows) > DENSE
     draw_spread(pen, curve, along, rows, dense if band is None else band)
     names = _curve_names(curve, decision)
-    key = names.pop(curve.group[rows[0]], None)
+    key = names.get(curve.group[rows[0]])
     if curve.simpler is not None or along.scale != "even":  # unordered categories aren't a path
         look = {"color": blue, "lw": 1.3} if curve.others else {"color": pen.faint(0.55)}
         join(pen, "line", along, rows, curve.mean, key=key, zorder=2.6, **look)
     if not dense:
-        eligible = decision.selections[0].eligible if decision.selections else False
-        draw_points(pen, decision, along, np.flatnonzero(decision.front | eligible), blue)
+        draw_points(pen, decision, along, np.flatnonzero(decision.front | decision.eligible), blue)
     elif decision.selections:
-        inside = np.where(decision.selections[0].eligible, curve.mean, np.nan)
+        inside = np.where(decision.eligible, curve.mean, np.nan)
         join(pen, "eligible", along, rows, inside, color=blue, lw=2, zorder=3.1)
     _draw_other_curves(pen, decision, along, names)
     return rows
@@ -134,12 +130,12 @@ def _curve_names(curve: Curve, decision: Decision) -> dict[int, str]:
 def _draw_other_curves(
     pen: Pen, decision: Decision, along: Abscissa, names: dict[int, str]
 ) -> None:
-    curve = decision.curve
+    curve, all_named = decision.curve, len(names) > 1
     colors = [*pen.colors[2:], pen.faint(0.45), pen.faint(0.5, pen.colors[1])]
     for number, group in enumerate(np.unique(curve.group[~decision.front])):
         rows = left_to_right(along, curve.group == group)
         look: dict[str, Any] = {"color": pen.faint(0.3), "key": "other settings"}
-        if names:
+        if all_named:
             look = {
                 "color": colors[number],
                 "ls": DASHES[::-1][number],
@@ -149,9 +145,8 @@ def _draw_other_curves(
         if (~curve.failed[rows]).sum() == 1:
             look |= {"marker": ".", "ls": look.get("ls", "-")}
         join(pen, "others", along, rows, curve.mean, zorder=1.8, **look)
-    if names:  # the legend lists the curves in their parameter's order
-        ordered = _curve_names(curve, decision).values()
-        pen.keys = {name: pen.keys[name] for name in ordered if name in pen.keys} | pen.keys
+    if all_named:  # the legend lists the curves in their parameter's order
+        pen.keys = {name: pen.keys[name] for name in names.values() if name in pen.keys} | pen.keys
 
 
 def _draw_scatter(pen: Pen, decision: Decision, along: Abscissa) -> np.ndarray:

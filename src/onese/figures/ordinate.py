@@ -125,8 +125,5 @@ def error_title(curves: Sequence[Curve]) -> tuple[str, str]:
 def label_y(pen: Pen, *phrases: str) -> None:
     """Label the y axis on one line if it fits, and otherwise phrase by phrase."""
     font = pen.ax.yaxis.label.get_fontproperties()
-    label = text.literal(" ".join(phrases))
-    if text.width(label, font) > pen.height:
-        room = max(pen.height, 6 * font.get_size_in_points())
-        label = "\n".join(text.wrap(phrase, room, font, max_lines=3) for phrase in phrases)
+    label = text.by_phrase(phrases, pen.height, font, max_lines=3)
     pen.ax.set_ylabel(label, fontproperties=font, **text.PLAIN)

@@ -46,7 +46,7 @@ def draw_panel(
     curve, placer = decision.curve, Placer(pen)
     draw_axis(pen, along)
     rows = means.draw_means(pen, decision, along, layers.band)
-    in_order = means.left_to_right(along, np.isin(np.arange(len(curve)), rows, kind="table"))
+    in_order = rows[np.argsort(along.at[rows], kind="stable")]  # a frontier may run leftwards
     if layers.splits:
         look = {"color": pen.faint(0.38, pen.colors[0]), "lw": 0.6, "key": "each split"}
         means.join(pen, "splits", along, in_order, curve.values, zorder=1.55, **look)

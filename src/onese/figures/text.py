@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 from unicodedata import east_asian_width
@@ -58,6 +59,15 @@ def wrap(text: str, room: float, font: FontProperties, max_lines: int = 2) -> st
         lines = textwrap.wrap(text, letters, break_long_words=False)
     lines[max_lines - 1 :] = [" ".join(lines[max_lines - 1 :])]
     return "\n".join(shorten(line, room, font) for line in lines).strip()
+
+
+def by_phrase(phrases: Sequence[str], room: float, font: FontProperties, max_lines: int = 2) -> str:
+    """Set phrases on one line if they fit, and otherwise wrap each by itself."""
+    whole = literal(" ".join(phrases))
+    if width(whole, font) <= room:
+        return whole
+    room = max(room, 6 * font.get_size_in_points())  # a short word may overhang, rather than be cut
+    return "\n".join(wrap(phrase, room, font, max_lines) for phrase in phrases)
 
 
 def spread(centres: Any, lengths: Any, low: float, high: float) -> np.ndarray:

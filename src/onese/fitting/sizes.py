@@ -153,8 +153,4 @@ def _transform(pipeline: Any, X: Any) -> Any:
 
 
 def _weighting(model: Any, weights: np.ndarray | None) -> dict[str, Any]:
-    if weights is None:
-        return {}
-    steps = [layer.steps[-1][0] for layer in wrappers.layers(model) if isinstance(layer, Pipeline)]
-    routed = get_config()["enable_metadata_routing"]
-    return {"__".join([*([] if routed else steps), "sample_weight"]): weights}
+    return {} if weights is None else {wrappers.fit_keyword(model, "sample_weight"): weights}

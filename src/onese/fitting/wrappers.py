@@ -4,6 +4,7 @@ import copy
 from typing import Any
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.dummy import DummyRegressor
@@ -29,6 +30,12 @@ def prefix(model: Any) -> str:
     """Return what the innermost estimator's parameter names start with."""
     held = inside(model)
     return "" if held is None else f"{held[0]}__{prefix(held[1])}"
+
+
+def fit_keyword(model: Any, name: str) -> str:
+    """Return the keyword of ``model.fit`` that reaches the innermost estimator as ``name``."""
+    steps = [layer.steps[-1][0] for layer in layers(model) if isinstance(layer, Pipeline)]
+    return name if get_config()["enable_metadata_routing"] else "__".join([*steps, name])
 
 
 def rewrap(model: Any, estimator: Any) -> Any:

@@ -10,7 +10,7 @@ from onese.curve import Curve, checks
 from onese.curve.names import squash
 from onese.sources.assemble import assemble
 from onese.sources.how import How
-from onese.sources.metrics import Metric, known_metric
+from onese.sources.metrics import Metric, higher_is_better, known_metric
 
 _XGBOOST = re.compile(r"test-(.+)-mean")  # catboost's too
 _LIGHTGBM = re.compile(r"(?!train )(?:valid )?(.+)-mean")
@@ -111,12 +111,5 @@ def _describe(name: str, how: How) -> Metric:
     known = known_metric(stem)
     if known is None and squash(stem) in f"{_LOSSES} {_SCORES}".split():
         known = Metric(name, squash(stem) in _SCORES.split())
-    if known is None:
-        if how.greater_is_better is None:
-            raise ValueError(
-                f"It isn't known whether {name!r} is an error or a score. Pass "
-                "greater_is_better=False or True."
-            )
-        return Metric(name, how.greater_is_better)
-    direction = known.greater_is_better if how.greater_is_better is None else how.greater_is_better
-    return Metric(known.label if stem == name else name, direction)
+    label = known.label if known and stem == name else name
+    return Metric(label, higher_is_better(name, known, how.greater_is_better))

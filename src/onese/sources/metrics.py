@@ -63,3 +63,15 @@ _BY_NAME = {
 def known_metric(name: object) -> Metric | None:
     """Look up a metric's name, in any case or spacing."""
     return _BY_NAME.get(squash(name))
+
+
+def higher_is_better(name: str, known: Metric | None, given: bool | None) -> bool:
+    """Return the direction that was given, or else the known metric's."""
+    if given is not None:
+        return given
+    if known is None:
+        raise ValueError(
+            f"It isn't known whether {name!r} is an error or a score. Pass "
+            "greater_is_better=False or True."
+        )
+    return known.greater_is_better

@@ -10,7 +10,7 @@ from onese.curve import Curve, checks
 from onese.sources import boosting, scorers
 from onese.sources.assemble import assemble
 from onese.sources.how import How
-from onese.sources.metrics import known_metric
+from onese.sources.metrics import higher_is_better, known_metric
 from onese.sources.parameters import describe_parameters
 
 
@@ -60,16 +60,10 @@ def _summary(x: Any, mean: Any, se: Any, *, how: How) -> Curve:
     if label is not None and label.startswith("neg_"):
         scoring = scorers.orient(scorers.describe_name(label), mean, how)
         label, greater_is_better, mean = scoring.label, False, -mean
-    elif known := known_metric(label):
-        label = known.label
-        greater_is_better = (
-            known.greater_is_better if greater_is_better is None else greater_is_better
-        )
-    elif label is not None and greater_is_better is None:
-        raise ValueError(
-            f"It isn't known whether {label!r} is an error or a score. Pass "
-            "greater_is_better=False or True."
-        )
+    elif label is not None:
+        known = known_metric(label)
+        greater_is_better = higher_is_better(label, known, greater_is_better)
+        label = known.label if known else label
     name = how.param or getattr(x, "name", None) or "x"
     if not isinstance(name, str):
         raise ValueError("With (x, mean, se), param= takes the name of x.")

@@ -67,11 +67,13 @@ def read(layout: Layout, how: How) -> dict[str, Any]:
             "1.96 or the t quantile that was used)."
         )
     if count and layout.dialect.roles and "se" in stored:
-        splits = table.numbers(count)
-        stored["mean"] = np.where(
-            splits < np.fmax.reduce(splits), np.nan, mean
-        )  # some splits failed
+        stored["mean"] = _without_incomplete(mean, table.numbers(count))
     return stored | _training(layout)
+
+
+def _without_incomplete(mean: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Blank out the means of fewer splits than the rest: some of theirs failed."""
+    return np.where(counts < np.fmax.reduce(counts), np.nan, mean)
 
 
 def _column(layout: Layout, role: str, given: str | None) -> np.ndarray:
@@ -133,7 +135,7 @@ def _from_sd(layout: Layout, how: How) -> dict[str, Any]:
     counts, mean = table.numbers(counted), table.numbers(layout.results[0])
     vague = layout.roles[counted] == "count"
     if vague:
-        mean = np.where(counts < np.fmax.reduce(counts), np.nan, mean)  # some splits failed
+        mean = _without_incomplete(mean, counts)
     wrong = np.isfinite(mean) & ~((counts > 1) & (counts == counts.round()) & np.isfinite(counts))
     table.refuse(counted, wrong, "isn't a number of folds. Correct it, or pass n_folds=")
     if vague and how.se_method != "pooled":
