@@ -123,6 +123,18 @@ def test_groups_stay_whole_inside_and_out():
     assert frame[["outer", "inner_best"]].max(axis=None) < 0.7  # a leaked twin is predicted exactly
 
 
+def test_our_estimators_keep_groups_whole_in_their_own_folds():
+    groups, outer = np.arange(90) // 3, GroupKFold(3)
+    X_twins, y_twins = np.repeat(X[:30], 3, axis=0), np.repeat(y[:30], 3)
+    model = onese.PrunedTreeCV(DecisionTreeRegressor(), cv=5)
+    expected = [
+        model.fit(X_twins[rows], y_twins[rows], groups=groups[rows]).selection_.best.mean
+        for rows, _ in outer.split(X_twins, y_twins, groups)
+    ]
+    folds = assess(model, X_twins, y_twins, outer, groups=groups).folds
+    assert folds["inner"][folds["rule"] == "best"].tolist() == approx(expected)
+
+
 def test_several_models_and_the_figure():
     found = assess({"Lasso": LassoCV(), "Ridge": RidgeCV(ALPHAS)}, X, y)
     frame, display = found.to_frame(), found.plot()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold, check_cv
 from sklearn.utils import _safe_indexing, indexable
 
 from onese.curve import Curve
-from onese.estimators import LogisticPathCV
+from onese.estimators import ElasticNetPathCV, LogisticPathCV, PrunedTreeCV
 from onese.estimators.scoring import DEVIANCE, deviance
 from onese.fitting import wrappers
 from onese.fitting.folds import describe_folds
@@ -62,7 +63,8 @@ def assess(
     rule : Rule or list of Rule, optional
         As for :func:`select`. The best candidate is always assessed too.
     groups : array-like, optional
-        For the outer splitter, and for an inner one that splits by group.
+        For the outer splitter, an inner group splitter, and the folds of this package's estimators.
+        Any other search with a number for ``cv`` ignores them: give it a ``GroupKFold``.
     n_jobs : int, optional
         Outer folds run at once.
     random_state : int, default=0
@@ -117,7 +119,7 @@ def _run_fold(
     X_train, y_train = _safe_indexing(X, train), _safe_indexing(y, train)
     fitted = clone(model)
     search, keyword = wrappers.layers(fitted)[-1], wrappers.fit_keyword(fitted, "groups")
-    by_group = groups is not None and "Group" in type(getattr(search, "cv", None)).__name__
+    by_group = groups is not None and _splits_by_group(search)
     fit_params = {keyword: _safe_indexing(groups, train)} if by_group else {}
     curve = as_curve(fitted.fit(X_train, y_train, **fit_params), X_train, y_train, **how)
     measure = _own_measure(wrappers.layers(fitted)[-1], curve)
@@ -137,6 +139,13 @@ def _run_fold(
             | {"size": np.nan if found.size is None else found.size, "params": found.params}
         )
     return curve.replace(coefs=None, make_model=None), rows
+
+
+def _splits_by_group(search: Any) -> bool:
+    """Tell whether a search keeps groups whole, if it is given them."""
+    cv = getattr(search, "cv", None)
+    is_ours = isinstance(search, ElasticNetPathCV | LogisticPathCV | PrunedTreeCV)
+    return "Group" in type(cv).__name__ or (is_ours and isinstance(cv, Integral | None))
 
 
 def _own_measure(search: Any, curve: Curve) -> Callable[..., float]:
