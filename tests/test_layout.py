@@ -10,7 +10,7 @@ import onese
 
 PACKAGE = Path(onese.__file__).parent
 LAYERS = [
-    *("curve", "rules", "notes", "selection", "fitting", "sources", "estimators"),
+    *("core", "solvers", "sizing", "sources", "estimators"),
     *("choose", "reports", "figures", "diagnostics", "cli", "__main__"),
 ]
 MODULES = [path for path in sorted(PACKAGE.rglob("*.py")) if path != PACKAGE / "__init__.py"]
@@ -31,7 +31,7 @@ def test_a_module_imports_only_from_earlier_layers(path):
         library, *inside = module.split(".")
         if library == "onese" and inside:
             assert LAYERS.index(inside[0]) <= layer, module
-        elif layer <= LAYERS.index("selection"):
+        elif layer <= LAYERS.index("core"):
             assert library in ("numpy", *sys.stdlib_module_names), module
 
 

@@ -5,8 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from onese.choose import select as select
-    from onese.curve import Curve as Curve
-    from onese.curve import Note as Note
+    from onese.core import Curve as Curve
+    from onese.core import Note as Note
+    from onese.core.rules import CorrelatedSE as CorrelatedSE
+    from onese.core.rules import OneSE as OneSE
+    from onese.core.rules import PairedSE as PairedSE
+    from onese.core.rules import Tolerance as Tolerance
+    from onese.core.selection import Candidate as Candidate
+    from onese.core.selection import Selection as Selection
     from onese.diagnostics.nested import assess as assess
     from onese.diagnostics.resample import stability as stability
     from onese.estimators import ElasticNetPathCV as ElasticNetPathCV
@@ -15,12 +21,6 @@ if TYPE_CHECKING:
     from onese.figures.coefficients import plot_path as plot_path
     from onese.figures.comparison import compare as compare
     from onese.figures.decision import plot as plot
-    from onese.rules import CorrelatedSE as CorrelatedSE
-    from onese.rules import OneSE as OneSE
-    from onese.rules import PairedSE as PairedSE
-    from onese.rules import Tolerance as Tolerance
-    from onese.selection import Candidate as Candidate
-    from onese.selection import Selection as Selection
     from onese.sources import as_curve as as_curve
     from onese.sources.refit import Refit as Refit
 
@@ -29,14 +29,14 @@ __version__ = "0.1.0"
 # Loaded on first use, so that a selection never pays for matplotlib or scikit-learn.
 _MODULES = {
     "as_curve": "sources",
-    "Curve": "curve",
-    "Note": "curve",
-    "OneSE": "rules",
-    "Tolerance": "rules",
-    "PairedSE": "rules",
-    "CorrelatedSE": "rules",
-    "Candidate": "selection",
-    "Selection": "selection",
+    "Curve": "core",
+    "Note": "core",
+    "OneSE": "core.rules",
+    "Tolerance": "core.rules",
+    "PairedSE": "core.rules",
+    "CorrelatedSE": "core.rules",
+    "Candidate": "core.selection",
+    "Selection": "core.selection",
     "select": "choose",
     "Refit": "sources.refit",
     "plot": "figures.decision",

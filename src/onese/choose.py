@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from onese.rules import Rule
-from onese.selection import Selection, decide
+from onese.core.rules import Rule
+from onese.core.selection import Selection, decide
 from onese.sources import as_curve
 
 

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import onese
 
 if TYPE_CHECKING:
-    from onese.rules import Rule
+    from onese.core.rules import Rule
 
 _RULES = {"one-se": "OneSE", "paired": "PairedSE", "correlated": "CorrelatedSE"}
 _HOW = ("param", "simpler", "metric", "se", "sd", "size", "n_folds", "se_method")
@@ -138,7 +138,7 @@ def _rule(options: argparse.Namespace) -> Rule | None:
 
 
 def _run(options: argparse.Namespace) -> str:
-    from onese.selection import allows_no_choice
+    from onese.core.selection import allows_no_choice
 
     rule, figure = _rule(options), {"against": options.against, "width": options.width}
     _check_files(options.tables, options.output)

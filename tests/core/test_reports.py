@@ -14,7 +14,7 @@ from sklearn.linear_model import Lasso
 
 import onese
 from onese import CorrelatedSE, Curve, OneSE, PairedSE, Tolerance, select
-from onese.curve import UNSET
+from onese.core import UNSET
 from onese.reports.comparison import Comparison
 from onese.reports.numbers import to_precision
 from onese.sources import record

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.model_selection import PredefinedSplit
 
 import onese
-from onese.fitting import linear, logistic
+from onese.solvers import linear, logistic
 
 DATA = Path(__file__).parents[1] / "data" / "glmnet"
 CASES = list(pd.read_csv(DATA / "cases.csv").itertuples())

@@ -11,7 +11,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import onese
-from onese.fitting import parallel
+from onese.sizing import parallel
 
 ESTIMATORS = [
     onese.ElasticNetPathCV(),

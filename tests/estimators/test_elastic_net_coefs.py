@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.linear_model import ElasticNet
 
-from onese.fitting import linear
-from onese.fitting.linear import elastic_net_coefs
+from onese.solvers import linear
+from onese.solvers.linear import elastic_net_coefs
 
 
 def problem(n, p, seed=0):

@@ -3,7 +3,7 @@ import pytest
 from sklearn.base import clone
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from onese.fitting.pruning import leaves_at
+from onese.solvers.pruning import leaves_at
 
 TREES = [
     DecisionTreeRegressor(),

@@ -5,7 +5,7 @@ from sklearn.linear_model import Lasso, LassoCV
 from sklearn.tree import DecisionTreeClassifier
 
 import onese
-from onese.fitting.folds import describe_folds
+from onese.sources.splitters import describe_folds
 
 ROWS = np.zeros((12, 1))
 

@@ -13,21 +13,21 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold, check_cv
 from sklearn.utils import _safe_indexing, indexable
 
-from onese.curve import Curve
+from onese.core import Curve
+from onese.core.rules import Rule, listed_rules
+from onese.core.selection import decide
 from onese.estimators import ElasticNetPathCV, LogisticPathCV, PrunedTreeCV
 from onese.estimators.scoring import DEVIANCE, deviance
-from onese.fitting import wrappers
-from onese.fitting.folds import describe_folds
-from onese.fitting.parallel import run_all
 from onese.reports import words
 from onese.reports.comparison import common_metric
 from onese.reports.numbers import MISSING, to_precision
 from onese.reports.table import Table, Tabular
-from onese.rules import Rule, listed_rules
-from onese.selection import decide
+from onese.sizing import wrappers
+from onese.sizing.parallel import run_all
 from onese.sources import as_curve
 from onese.sources.how import How
 from onese.sources.scorers import describe_scorer
+from onese.sources.splitters import describe_folds
 
 if TYPE_CHECKING:
     from onese.figures.display import Display

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from onese.choose import select
-from onese.curve import Curve, spread
-from onese.curve.order import plain
+from onese.core import Curve, splits
+from onese.core.order import plain
+from onese.core.rules import Rule, Tolerance, require_shared_splits
+from onese.core.selection import Candidate, Selection, candidate, find_best, find_chosen, within
 from onese.reports import words
 from onese.reports.numbers import distinct
 from onese.reports.summary import order_text, size_text
 from onese.reports.table import Table, Tabular
-from onese.rules import Rule, Tolerance, require_shared_splits
-from onese.selection import Candidate, Selection, candidate, find_best, find_chosen, within
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -111,7 +111,7 @@ class _Resamples:
 
     @cached_property
     def mean(self) -> np.ndarray:
-        return spread.split_mean(self.values, self.weights)
+        return splits.split_mean(self.values, self.weights)
 
     @cached_property
     def se(self) -> np.ndarray:

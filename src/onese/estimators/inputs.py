@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn import model_selection as ms
 from sklearn.utils import check_array
 
-from onese.curve.order import is_number
+from onese.core.order import is_number
 
 Split = tuple[np.ndarray, np.ndarray]
 

@@ -10,10 +10,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from onese.estimators import inputs
-from onese.fitting.linear import Regression
-from onese.fitting.logistic import Classification
-from onese.fitting.newton import probabilities
-from onese.fitting.threads import one_thread
+from onese.solvers.linear import Regression
+from onese.solvers.logistic import Classification
+from onese.solvers.newton import probabilities
+from onese.solvers.threads import one_thread
 
 
 class Penalised(BaseEstimator):

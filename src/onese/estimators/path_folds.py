@@ -8,8 +8,8 @@ import numpy as np
 
 from onese.estimators.models import class_probabilities, with_coefs
 from onese.estimators.scoring import DEVIANCE, SQUARED_ERROR, Measure, area_under_roc
-from onese.fitting.design import Path
-from onese.fitting.threads import one_thread
+from onese.solvers.design import Path
+from onese.solvers.threads import one_thread
 
 CELLS = 2**16  # predictions held at once
 

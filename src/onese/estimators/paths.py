@@ -9,18 +9,18 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from onese.curve import Curve
-from onese.curve.checks import one_of
-from onese.curve.names import EFFECTIVE_DF, NONZERO
+from onese.core import Curve
+from onese.core.checks import one_of
+from onese.core.names import EFFECTIVE_DF, NONZERO
+from onese.core.rules import OneSE, Rule
+from onese.core.selection import decide
 from onese.estimators import inputs
 from onese.estimators.models import ElasticNetModel, LogisticModel, Penalised, with_coefs
 from onese.estimators.path_folds import Job, score_fold
 from onese.estimators.scoring import DEVIANCE, SQUARED_ERROR, Measure
-from onese.fitting.folds import describe_folds
-from onese.fitting.parallel import run_all
-from onese.fitting.threads import one_thread
-from onese.rules import OneSE, Rule
-from onese.selection import decide
+from onese.sizing.parallel import run_all
+from onese.solvers.threads import one_thread
+from onese.sources.splitters import describe_folds
 
 
 class _PathCV(Penalised):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import check_scoring, get_scorer
 
-from onese.curve import Curve
+from onese.core import Curve
 from onese.sources.how import How
 from onese.sources.scorers import Scoring, describe_scorer, orient
 

@@ -12,16 +12,16 @@ from sklearn.utils import Tags, check_random_state, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from onese.curve import Curve
-from onese.curve.checks import one_of
-from onese.curve.names import LEAVES
+from onese.core import Curve
+from onese.core.checks import one_of
+from onese.core.names import LEAVES
+from onese.core.rules import Rule
+from onese.core.selection import decide
 from onese.estimators import inputs
 from onese.estimators.scoring import SQUARED_ERROR, Measure
-from onese.fitting.folds import describe_folds
-from onese.fitting.parallel import run_all
-from onese.fitting.pruning import Pruning
-from onese.rules import Rule
-from onese.selection import decide
+from onese.sizing.parallel import run_all
+from onese.solvers.pruning import Pruning
+from onese.sources.splitters import describe_folds
 
 
 class PrunedTreeCV(MetaEstimatorMixin, BaseEstimator):

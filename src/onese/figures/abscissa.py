@@ -11,10 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.markers import TICKDOWN, TICKUP
 from matplotlib.transforms import Bbox, TransformedBbox
 
-from onese.curve import Curve, order
-from onese.curve.checks import one_of
-from onese.curve.curve import SCALES
-from onese.curve.names import meaning
+from onese.core import Curve, order
+from onese.core.checks import one_of
+from onese.core.curve import SCALES
+from onese.core.names import meaning
 from onese.figures import text
 from onese.figures.theme import Pen
 from onese.figures.ticks import PlainFormatter, RoomyLocator, use_plain_ticks

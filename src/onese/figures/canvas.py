@@ -9,7 +9,7 @@ from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from onese.curve.order import is_number
+from onese.core.order import is_number
 
 Width = str | float | None
 COLUMN_INCHES = {"single": 3.4, "double": 7.0}

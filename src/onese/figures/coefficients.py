@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from onese.curve import Curve
-from onese.curve.checks import one_of
-from onese.curve.names import bare
+from onese.core import Curve
+from onese.core.checks import one_of
+from onese.core.names import bare
 from onese.figures import canvas, means, text
 from onese.figures.abscissa import Abscissa, abscissa, by_size, draw_axis
 from onese.figures.decision import SelectionDisplay, check_keywords

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from onese.curve.names import EFFECTIVE_DF
+from onese.core.names import EFFECTIVE_DF
+from onese.core.rules import OneSE
 from onese.figures import canvas, means, text
 from onese.figures.abscissa import Abscissa, abscissa, by_size, draw_axis
 from onese.figures.coefficients import coefficients_of, draw_paths
@@ -23,7 +24,6 @@ from onese.reports import words
 from onese.reports.comparison import Comparison
 from onese.reports.files import Destination
 from onese.reports.numbers import number
-from onese.rules import OneSE
 from onese.sources import as_curve
 
 if TYPE_CHECKING:

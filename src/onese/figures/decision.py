@@ -5,6 +5,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
+from onese.core.selection import Selection
 from onese.figures import canvas
 from onese.figures.abscissa import abscissa
 from onese.figures.display import Display
@@ -12,7 +13,6 @@ from onese.figures.marks import Decision, Rules
 from onese.figures.ordinate import Ordinate, label_errors, ordinate
 from onese.figures.panel import Layers, draw_panel
 from onese.figures.theme import Pen, Style, check_style
-from onese.selection import Selection
 from onese.sources import as_curve
 from onese.sources.how import KEYWORDS, check_spelling
 

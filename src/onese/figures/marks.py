@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from onese.curve import Curve
-from onese.curve.names import LEAVES, meaning
-from onese.curve.order import is_number, plain
+from onese.core import Curve
+from onese.core.names import LEAVES, meaning
+from onese.core.order import is_number, plain
+from onese.core.rules import Rule, listed_rules
+from onese.core.selection import Selection, allows_no_choice, candidate, decide, find_best
 from onese.figures import text
 from onese.figures.abscissa import Abscissa
 from onese.figures.placement import Placer
@@ -17,8 +19,6 @@ from onese.figures.theme import DASHES, SHAPES, Pen
 from onese.figures.ticks import typeset
 from onese.reports import words
 from onese.reports.numbers import distinct, number
-from onese.rules import Rule, listed_rules
-from onese.selection import Selection, allows_no_choice, candidate, decide, find_best
 
 Rules = Rule | Sequence[Rule] | None
 _SYMBOLS = {"λ": r"\lambda", "α": r"\alpha", "γ": r"\gamma", "C": "C", "k": "k"}

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.patches import Polygon
 
-from onese.curve import Curve
+from onese.core import Curve
 from onese.figures.abscissa import Abscissa
 from onese.figures.marks import Decision
 from onese.figures.theme import DASHES, Pen

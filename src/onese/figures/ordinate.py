@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.lines import Line2D
 
-from onese.curve import Curve
-from onese.curve.checks import one_of
+from onese.core import Curve
+from onese.core.checks import one_of
 from onese.figures import text
 from onese.figures.abscissa import Abscissa
 from onese.figures.marks import Decision

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from onese.curve import Curve
+from onese.core import Curve
+from onese.core.selection import Selection
 from onese.figures import means, text
 from onese.figures.abscissa import Abscissa, draw_axis
 from onese.figures.marks import Decision, draw_legend, draw_sizes, draw_uprights, look_of
@@ -13,7 +14,6 @@ from onese.figures.ordinate import leave_out_far
 from onese.figures.placement import Placer
 from onese.figures.theme import Pen
 from onese.reports import words
-from onese.selection import Selection
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.ticker import PercentFormatter
 
+from onese.core.rules import Tolerance
 from onese.figures import canvas
 from onese.figures.abscissa import Abscissa, abscissa, draw_axis
 from onese.figures.decision import SelectionDisplay
@@ -16,7 +17,6 @@ from onese.figures.panel import Layers, draw_panel
 from onese.figures.placement import Placer
 from onese.figures.theme import Pen, Style, check_style
 from onese.figures.ticks import use_plain_ticks
-from onese.rules import Tolerance
 
 if TYPE_CHECKING:
     from onese.diagnostics.resample import Stability

@@ -1,11 +1,11 @@
 """A figure caption that states the method and the result."""
 
-from onese.curve import Curve
+from onese.core import Curve
+from onese.core.selection import Candidate, Selection
 from onese.reports import words
 from onese.reports.numbers import distinct, number, to_precision
 from onese.reports.summary import order_text, threshold_text
 from onese.reports.table import latex_text
-from onese.selection import Candidate, Selection
 
 
 def caption(selection: Selection, *, latex: bool = False) -> str:

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from onese.curve import Curve, Note
-from onese.curve.names import squash
+from onese.core import Curve, Note
+from onese.core.names import squash
+from onese.core.selection import Candidate, Selection
 from onese.reports import caption, words
 from onese.reports.numbers import to_precision
 from onese.reports.summary import size_text
 from onese.reports.table import Table, Tabular, latex_text
-from onese.selection import Candidate, Selection
 
 if TYPE_CHECKING:
     import pandas as pd

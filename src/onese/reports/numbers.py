@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from onese.curve.order import is_number
+from onese.core.order import is_number
 
 MISSING = "–"
 

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from onese import __version__
-from onese.curve import UNSET, Curve
-from onese.curve.order import plain
+from onese.core import UNSET, Curve
+from onese.core.order import plain
+from onese.core.selection import Candidate, Selection
 from onese.reports.files import Destination, saved
-from onese.selection import Candidate, Selection
 from onese.sources.record import FORMAT, NUMBER_FIELDS, PLAIN_FIELDS, VERSION
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "matplotlib")

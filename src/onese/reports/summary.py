@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from onese.curve.order import describe
+from onese.core.order import describe
+from onese.core.selection import Selection
 from onese.reports import words
 from onese.reports.numbers import MISSING, distinct, number, to_precision
 from onese.reports.table import Table
-from onese.selection import Selection
 
 
 def selection_table(selection: Selection) -> Table:

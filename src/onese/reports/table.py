@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from html import escape
 from textwrap import wrap
 
-from onese.curve import Note
+from onese.core import Note
 from onese.reports.files import Destination, saved
 
 _LATEX = str.maketrans(

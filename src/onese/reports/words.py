@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from onese.curve import Curve
-from onese.curve.names import EFFECTIVE_DF, FEATURES, LEAVES, NONZERO, bare, squash
+from onese.core import Curve
+from onese.core.names import EFFECTIVE_DF, FEATURES, LEAVES, NONZERO, bare, squash
 from onese.reports.numbers import number
 
 _SYMBOLS = {"lambda": "λ", "lambdas": "λ", "alpha": "α", "alphas": "α", "gamma": "γ"}

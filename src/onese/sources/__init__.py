@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from os import PathLike
 from typing import Any
 
-from onese.curve import Curve
+from onese.core import Curve
 from onese.sources.how import How
 from onese.sources.ready import revise
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from onese.curve import Curve, order
-from onese.curve.names import Meaning, bare, meaning
+from onese.core import Curve, order
+from onese.core.names import Meaning, bare, meaning
 from onese.sources.axis import axes_of, translate
 from onese.sources.how import How
 

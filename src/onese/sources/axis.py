@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from onese.curve import order
-from onese.curve.names import bare
+from onese.core import order
+from onese.core.names import bare
 
 # A count when whole and a share when fractional: 1 is one feature, 1.0 is all of them.
 _COUNT_OR_SHARE = (

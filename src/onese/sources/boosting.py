@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from onese.curve import Curve, checks
-from onese.curve.names import squash
+from onese.core import Curve, checks
+from onese.core.names import squash
 from onese.sources.assemble import assemble
 from onese.sources.how import How
 from onese.sources.metrics import Metric, higher_is_better, known_metric

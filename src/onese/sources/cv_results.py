@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from onese.curve import Curve, Note, checks, order
+from onese.core import Curve, Note, checks, order
 from onese.sources import scorers
 from onese.sources.assemble import assemble
 from onese.sources.how import How

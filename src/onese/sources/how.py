@@ -4,8 +4,8 @@ from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from typing import Any
 
-from onese.curve import checks, order
-from onese.curve.spread import SE_METHODS
+from onese.core import checks, order
+from onese.core.splits import SE_METHODS
 
 
 @dataclass(frozen=True, eq=False)

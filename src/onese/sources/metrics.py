@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from onese.curve.names import squash
+from onese.core.names import squash
 
 
 class Metric(NamedTuple):

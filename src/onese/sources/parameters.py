@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from onese.curve import UNSET, order
-from onese.curve.names import Meaning, bare, meaning
+from onese.core import UNSET, order
+from onese.core.names import Meaning, bare, meaning
 from onese.sources.axis import axes_of
 
 PENALTY = Meaning("larger", "log", most_complex=0)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from onese.curve import Curve
-from onese.curve.checks import one_of
+from onese.core import Curve
+from onese.core.checks import one_of
 from onese.sources.axis import axes_of, translate
 from onese.sources.how import How
 

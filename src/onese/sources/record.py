@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from onese import rules
-from onese.curve import UNSET, Curve, Note
-from onese.curve.spread import split_mean
-from onese.selection import decide
+from onese.core import UNSET, Curve, Note, rules
+from onese.core.selection import decide
+from onese.core.splits import split_mean
 
 FORMAT, VERSION = "onese-selection", 1
 RULES = {

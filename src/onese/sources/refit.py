@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from onese.curve import Curve
-from onese.rules import OneSE, Rule, check_rule
-from onese.selection import decide
+from onese.core import Curve
+from onese.core.rules import OneSE, Rule, check_rule
+from onese.core.selection import decide
 from onese.sources import cv_results
 from onese.sources.how import How
 

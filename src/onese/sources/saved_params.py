@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from onese.curve import UNSET, order
+from onese.core import UNSET, order
 
 _RESULT = re.compile(r"(split\d+|mean|std|rank)_.*|iter|n_resources|index|Unnamed: \d+|")
 _NUMPY_SCALAR = re.compile(r"np\.\w+\((.*)\)")

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from onese.curve import Note
+from onese.core import Note
 from onese.sources.how import How
 from onese.sources.metrics import known_metric
 

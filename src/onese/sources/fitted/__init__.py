@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from onese.curve import Curve
+from onese.core import Curve
 from onese.sources.how import How
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from onese.curve import Curve, checks
+from onese.core import Curve, checks
 from onese.sources import boosting, scorers
 from onese.sources.assemble import assemble
 from onese.sources.how import How

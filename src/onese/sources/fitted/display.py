@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from onese.curve import Curve
-from onese.curve.checks import one_of
-from onese.curve.names import bare
+from onese.core import Curve
+from onese.core.checks import one_of
+from onese.core.names import bare
 from onese.sources.fitted import arrays
 from onese.sources.fitted.reading import Request
 from onese.sources.scorers import Scoring, check_metric

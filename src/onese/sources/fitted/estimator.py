@@ -8,11 +8,11 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, Normalizer, PolynomialFeatures
 
-from onese.curve import UNSET, Curve, Note, order
-from onese.curve.names import LEAVES
-from onese.fitting import wrappers
-from onese.fitting.measures import gather
-from onese.fitting.sizes import measure_all, measure_each
+from onese.core import UNSET, Curve, Note, order
+from onese.core.names import LEAVES
+from onese.sizing import wrappers
+from onese.sizing.measures import gather
+from onese.sizing.sizes import measure_all, measure_each
 from onese.sources.assemble import assemble
 from onese.sources.fitted import families, inputs
 from onese.sources.fitted.reading import Reading, Request, merged

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from onese.curve import Curve
+from onese.core import Curve
 from onese.sources.fitted import (
     display,
     glmnet,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from onese.curve.checks import one_of
+from onese.core.checks import one_of
 from onese.sources import scorers
 from onese.sources.fitted import reading
 from onese.sources.fitted.reading import Params, Reading, Request

@@ -7,10 +7,9 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.pipeline import Pipeline
 from sklearn.tree import BaseDecisionTree
 
-from onese.curve import Note
-from onese.fitting import wrappers
-from onese.fitting.folds import count_rows
-from onese.fitting.measures import Data, row_weights
+from onese.core import Note
+from onese.sizing import wrappers
+from onese.sizing.measures import Data, count_rows, row_weights
 from onese.sources.fitted.reading import Request
 
 SOLVER_SLACK = 0.03  # relative: how far coefficients may move with a solver's tolerance

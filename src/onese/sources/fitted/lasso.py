@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from onese.fitting.shortcuts import LarsToAlpha, between_knots
+from onese.sizing.shortcuts import LarsToAlpha, between_knots
 from onese.sources.fitted import reading
 from onese.sources.fitted.reading import Reading, Request
 from onese.sources.scorers import Scoring

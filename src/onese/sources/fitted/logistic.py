@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from onese.fitting.sizes import configured
+from onese.sizing.sizes import configured
 from onese.sources import scorers
 from onese.sources.fitted import reading
 from onese.sources.fitted.reading import Params, Reading, Request

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from onese.curve.names import NONZERO
-from onese.fitting.folds import Folds, UnknownDesign, describe_folds
-from onese.fitting.sizes import configured
+from onese.core.names import NONZERO
+from onese.sizing.sizes import configured
 from onese.sources import scorers
 from onese.sources.how import How
 from onese.sources.parameters import PENALTY
+from onese.sources.splitters import Folds, UnknownDesign, describe_folds
 
 Params = Mapping[str, Any]
 

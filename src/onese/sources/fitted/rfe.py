@@ -5,7 +5,7 @@ from typing import Any
 
 from sklearn.base import clone, is_classifier
 
-from onese.curve.names import FEATURES
+from onese.core.names import FEATURES
 from onese.sources import cv_results, scorers
 from onese.sources.fitted import reading
 from onese.sources.fitted.reading import Params, Reading, Request

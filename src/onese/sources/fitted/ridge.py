@@ -8,9 +8,9 @@ import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.model_selection import GridSearchCV, LeaveOneOut
 
-from onese.curve import Note
-from onese.fitting import wrappers
-from onese.fitting.measures import Data, row_weights
+from onese.core import Note
+from onese.sizing import wrappers
+from onese.sizing.measures import Data, row_weights
 from onese.sources import scorers
 from onese.sources.fitted import inputs, reading, search
 from onese.sources.fitted.lasso import SQUARED_ERROR

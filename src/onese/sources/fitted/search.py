@@ -8,9 +8,9 @@ import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.tree import BaseDecisionTree
 
-from onese.curve import Curve, Note
-from onese.fitting import wrappers
-from onese.fitting.sizes import configured
+from onese.core import Curve, Note
+from onese.sizing import wrappers
+from onese.sizing.sizes import configured
 from onese.sources import cv_results, scorers
 from onese.sources.fitted.reading import Reading, Request, folds, merged
 from onese.sources.parameters import describe_parameters, lineage

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from onese.curve import Note
+from onese.core import Note
 from onese.sources import scorers
 from onese.sources.fitted import reading, search
 from onese.sources.fitted.reading import Reading, Request

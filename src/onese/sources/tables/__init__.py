@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from onese.curve import Curve
-from onese.curve.names import Meaning
+from onese.core import Curve
+from onese.core.names import Meaning
 from onese.sources import boosting, cv_results
 from onese.sources.assemble import assemble
 from onese.sources.how import How

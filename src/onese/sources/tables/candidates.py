@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from onese.curve import order
-from onese.curve.names import bare, meaning
+from onese.core import order
+from onese.core.names import bare, meaning
 from onese.sources.how import How
 from onese.sources.tables import cells, headings
 from onese.sources.tables.layout import Layout

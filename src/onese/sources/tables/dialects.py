@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from onese.curve.names import LEAVES, NONZERO
+from onese.core.names import LEAVES, NONZERO
 
 
 class Dialect(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from onese.curve import order
+from onese.core import order
 from onese.sources.how import How
 from onese.sources.tables import candidates, headings, limits
 from onese.sources.tables.layout import Layout

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from onese.curve.names import Meaning, bare, meaning, squash
+from onese.core.names import Meaning, bare, meaning, squash
 from onese.sources.metrics import Metric, known_metric
 from onese.sources.tables import dialects
 from onese.sources.tables.dialects import AVERAGE, HELD_OUT, TRAINING, Dialect

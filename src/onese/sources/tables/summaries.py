@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from onese.curve import Note
+from onese.core import Note
 from onese.sources.how import How
 from onese.sources.tables import headings
 from onese.sources.tables.layout import Layout

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from onese.curve.names import squash
+from onese.core.names import squash
 from onese.sources.tables import cells, limits
 
 

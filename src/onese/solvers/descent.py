@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from onese.fitting.quadratic import NOT_CONVERGED, excess
+from onese.solvers.quadratic import NOT_CONVERGED, excess
 
 
 @dataclass

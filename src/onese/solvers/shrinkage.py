@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from onese.fitting.design import cross_product, effective_df
+from onese.solvers.design import cross_product, effective_df
 
 LARGEST_SPARSE_SIDE = 5000  # beyond it, the dense cross-products would dwarf a sparse X
 LARGEST_HESSIAN = 1500

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from onese.fitting.design import Design
+from onese.solvers.design import Design
 
 # Given columns, a slice of the penalties and the coefficients to start from, returns
 # coefficients (penalties, outputs, columns) and residuals (penalties, outputs, rows).

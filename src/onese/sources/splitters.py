@@ -10,7 +10,8 @@ import numpy as np
 from scipy.stats import rankdata
 from sklearn import model_selection as ms
 
-from onese.curve import Note
+from onese.core import Note
+from onese.sizing.measures import count_rows
 
 Splits = Sequence[tuple[Any, Any]]
 
@@ -140,11 +141,6 @@ def _subsample_ratio(cv: Any, X: Any) -> float:
             )
         test, train = (s / count_rows(X) if isinstance(s, Integral) else s for s in (test, train))
     return float((1 - train if test is None else test) / (1 - test if train is None else train))
-
-
-def count_rows(X: Any) -> int:
-    """Count the rows of any array, frame, sparse matrix or list."""
-    return X.shape[0] if hasattr(X, "shape") else len(X)
 
 
 def _is_repeatable(cv: Any) -> bool:

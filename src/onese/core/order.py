@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from onese.curve.names import bare
+from onese.core.names import bare
 
 Direction = str | Sequence[Any]
 Simpler = Direction | Mapping[str, Direction] | None

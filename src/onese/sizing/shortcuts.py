@@ -11,11 +11,11 @@ from sklearn.preprocessing import LabelBinarizer
 from sklearn.tree import BaseDecisionTree
 from sklearn.utils import check_array
 
-from onese.curve.names import LEAVES, NONZERO
-from onese.fitting.linear import elastic_net_coefs
-from onese.fitting.measures import Data, Measure, row_weights
-from onese.fitting.pruning import leaves_at
-from onese.fitting.shrinkage import Spectrum
+from onese.core.names import LEAVES, NONZERO
+from onese.sizing.measures import Data, Measure, row_weights
+from onese.solvers.linear import elastic_net_coefs
+from onese.solvers.pruning import leaves_at
+from onese.solvers.shrinkage import Spectrum
 
 RESIDUE = 1e-12  # relative to the same coefficient one step away
 Shortcut = Callable[[Any, np.ndarray, Data], list[Measure]]

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from onese.curve import Curve, Note
-from onese.curve.checks import one_of
-from onese.curve.order import plain
-from onese.notes import findings
-from onese.rules import OneSE, Rule, at, check_rule
+from onese.core import Curve, Note
+from onese.core.checks import one_of
+from onese.core.notes import findings
+from onese.core.order import plain
+from onese.core.rules import OneSE, Rule, at, check_rule
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import check_X_y
 
-from onese.fitting import quadratic
-from onese.fitting.descent import Descent
-from onese.fitting.design import (
+from onese.solvers import quadratic
+from onese.solvers.descent import Descent
+from onese.solvers.design import (
     Components,
     Design,
     Path,
@@ -23,8 +23,8 @@ from onese.fitting.design import (
     shifted,
     typical_row,
 )
-from onese.fitting.screening import screened_path
-from onese.fitting.threads import one_thread
+from onese.solvers.screening import screened_path
+from onese.solvers.threads import one_thread
 
 TOLERANCE = 1e-9  # on the correlation that a column still has with the residual
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from onese.fitting.design import cross_product
-from onese.fitting.quadratic import NOT_CONVERGED, ActiveSet
+from onese.solvers.design import cross_product
+from onese.solvers.quadratic import NOT_CONVERGED, ActiveSet
 
 TOLERANCE = 1e-10  # on the slope of a standardised column
 PRECISION = 3e-7  # of the log-odds

@@ -8,9 +8,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils import check_array
 from sklearn.utils.class_weight import compute_sample_weight
 
-from onese.curve.names import EFFECTIVE_DF, FEATURES, LEAVES, NONZERO
-from onese.fitting.folds import count_rows
-from onese.fitting.shrinkage import Spectrum, logistic_degrees
+from onese.core.names import EFFECTIVE_DF, FEATURES, LEAVES, NONZERO
+from onese.solvers.shrinkage import Spectrum, logistic_degrees
 
 EDGES = "Edges"
 _LINEAR = ("sklearn.linear_model", "glum", "skglm", "celer", "sksurv.linear_model")
@@ -33,6 +32,11 @@ class Measure(NamedTuple):
     coefs: np.ndarray | None = None
     degrees: float | None = None
     features: Any = None
+
+
+def count_rows(X: Any) -> int:
+    """Count the rows of any array, frame, sparse matrix or list."""
+    return X.shape[0] if hasattr(X, "shape") else len(X)
 
 
 def has_size(model: Any) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from onese.curve.order import as_column, is_number
+from onese.core.order import as_column, is_number
 
 
 def numbers(values: Any, name: str, length: int | None = None, ndim: int = 1) -> np.ndarray:

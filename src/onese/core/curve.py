@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from onese.curve import checks, order, spread
-from onese.curve.names import bare, meaning
+from onese.core import checks, order, splits
+from onese.core.names import bare, meaning
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -130,7 +130,7 @@ class Curve:
     ) -> None:
         checks.one_of(greater_is_better, "greater_is_better", (True, False))
         checks.one_of(scale, "scale", (None, *SCALES))
-        checks.one_of(se_method, "se_method", (None, "given", *spread.SE_METHODS))
+        checks.one_of(se_method, "se_method", (None, "given", *splits.SE_METHODS))
         self.param, self.metric = str(param), metric
         self.simpler = order.normalise(simpler)
         self.greater_is_better = bool(greater_is_better)
@@ -213,7 +213,7 @@ class Curve:
         >>> print(curve.mean, curve.se)
         [2.] [1.]
         """
-        checks.one_of(se_method, "se_method", (None, *spread.SE_METHODS))
+        checks.one_of(se_method, "se_method", (None, *splits.SE_METHODS))
         if test_ratio is not None and not 0 < test_ratio < np.inf:
             raise ValueError(f"test_ratio={test_ratio!r}. Pass test rows over training rows.")
         values = checks.numbers(values, "values", len(checks.axis_values(x, "x")), ndim=2)
@@ -224,10 +224,10 @@ class Curve:
         n_folds = checks.fold_count(n_splits if n_folds is None else n_folds, n_splits)
         se_method = se_method or ("folds" if test_ratio is None else "nadeau-bengio")
         design: dict[str, Any] = {"weights": weights, "n_folds": n_folds, "test_ratio": test_ratio}
-        se = spread.standard_error(values, se_method, **design) if n_splits > 1 else None
+        se = splits.standard_error(values, se_method, **design) if n_splits > 1 else None
         if np.ndim(details.get("train")) == 2:  # type: ignore[arg-type]
             details["train"] = np.mean(details["train"], axis=1)
-        mean = spread.split_mean(values, weights)
+        mean = splits.split_mean(values, weights)
         return cls(
             x, mean, se, simpler=simpler, values=values, se_method=se_method, **design, **details
         )
@@ -254,7 +254,7 @@ class Curve:
 
     def standard_error(self, values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
         """Apply this curve's SE method to other per-split values: differences, or a resample."""
-        return spread.standard_error(
+        return splits.standard_error(
             values,
             "folds" if self.se_method == "given" else self.se_method,
             weights=self.weights if weights is None else weights,

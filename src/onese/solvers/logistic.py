@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from onese.fitting.descent import Descent
-from onese.fitting.design import (
+from onese.solvers.descent import Descent
+from onese.solvers.design import (
     Components,
     Design,
     Path,
@@ -15,9 +15,9 @@ from onese.fitting.design import (
     shifted,
     typical_row,
 )
-from onese.fitting.newton import TOLERANCE, Loss, Newton, probabilities
-from onese.fitting.quadratic import NOT_CONVERGED
-from onese.fitting.screening import screened_path
+from onese.solvers.newton import TOLERANCE, Loss, Newton, probabilities
+from onese.solvers.quadratic import NOT_CONVERGED
+from onese.solvers.screening import screened_path
 
 
 class Classification:

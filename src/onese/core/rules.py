@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from onese.curve import Curve
-from onese.curve.order import is_number
-from onese.curve.spread import split_mean
+from onese.core import Curve
+from onese.core.order import is_number
+from onese.core.splits import split_mean
 
 
 class Rule(ABC):

@@ -12,12 +12,12 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 
-from onese.curve.names import FEATURES
-from onese.curve.order import is_number
-from onese.fitting import wrappers
-from onese.fitting.measures import Data, Measure, has_size, measure
-from onese.fitting.parallel import run_all
-from onese.fitting.shortcuts import find_shortcut, path_parameter
+from onese.core.names import FEATURES
+from onese.core.order import is_number
+from onese.sizing import wrappers
+from onese.sizing.measures import Data, Measure, has_size, measure
+from onese.sizing.parallel import run_all
+from onese.sizing.shortcuts import find_shortcut, path_parameter
 
 Rows = Sequence[Mapping[str, Any]]
 Measures = list[Measure | None]

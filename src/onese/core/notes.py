@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from onese.curve import Curve, Note
-from onese.curve.names import LEAVES, bare, meaning
-from onese.curve.order import is_number
+from onese.core import Curve, Note
+from onese.core.names import LEAVES, bare, meaning
+from onese.core.order import is_number
 
 ENOUGH_SPLITS = 5
 COARSE_JUMP = 3  # standard errors, between the choice and its simpler neighbour

@@ -1,1 +1,0 @@
-"""Model fitting shared by the readers, which measure sizes, and the estimators."""

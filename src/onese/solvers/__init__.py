@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: penalised paths and pruning."""
