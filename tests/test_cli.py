@@ -88,7 +88,7 @@ def test_flags(run, line, chosen):
     ],
 )
 def test_rules_and_se_methods(run, flags, margin):
-    threshold = json.loads(run(f"folds.csv {flags} --format json"))["threshold"]
+    threshold = json.loads(run(f"folds.csv --metric mse {flags} --format json"))["threshold"]
     found = threshold[0] if isinstance(threshold, list) else threshold
     assert found == pytest.approx(2.5 + margin, abs=1e-6)
 
@@ -122,12 +122,11 @@ def test_a_table_that_allows_no_choice_is_still_drawn(run, name):
     ("line", "message"),
     [
         ("absent.csv", "absent.csv: No such file"),
-        ("sd.csv", "Pass --n-folds, or --se std"),
+        ("sd.csv", "flags: --n-folds 5 --simpler larger"),
         ("sd.csv --n-folds 9", "--simpler larger"),
-        ("bare.csv", "use --tolerance,"),
+        ("bare.csv", "flags: --tolerance 1%"),
         ("negative.csv", "--no-greater-is-better"),
         ("kernels.csv", "--simpler rbf,linear"),
-        ("grid.csv", "--simpler depth=smaller,min_n=larger"),
         ("t.csv --rule paired", "--rule paired needs"),
         ("t.csv --param depth", "--param names 'depth'"),
         ("t.csv --n-fold 3", "unrecognized"),

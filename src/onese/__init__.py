@@ -1,7 +1,7 @@
 """The one-standard-error rule, and its figure, for any cross-validated search."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from onese.choose import select as select
@@ -21,14 +21,14 @@ if TYPE_CHECKING:
     from onese.figures.coefficients import plot_path as plot_path
     from onese.figures.comparison import compare as compare
     from onese.figures.decision import plot as plot
-    from onese.sources import as_curve as as_curve
-    from onese.sources.refit import Refit as Refit
+    from onese.refit import Refit as Refit
+    from onese.sources.read import as_curve as as_curve
 
 __version__ = "0.1.0"
 
 # Loaded on first use, so that a selection never pays for matplotlib or scikit-learn.
 _MODULES = {
-    "as_curve": "sources",
+    "as_curve": "sources.read",
     "Curve": "core",
     "Note": "core",
     "OneSE": "core.rules",
@@ -38,7 +38,7 @@ _MODULES = {
     "Candidate": "core.selection",
     "Selection": "core.selection",
     "select": "choose",
-    "Refit": "sources.refit",
+    "Refit": "refit",
     "plot": "figures.decision",
     "plot_path": "figures.coefficients",
     "compare": "figures.comparison",
@@ -51,7 +51,7 @@ _MODULES = {
 __all__ = list(_MODULES)
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     if name not in _MODULES:
         raise AttributeError(f"module 'onese' has no attribute {name!r}")
     return getattr(import_module(f"onese.{_MODULES[name]}"), name)

@@ -1,14 +1,24 @@
 """From any source to a selection."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from onese.core.rules import Rule
-from onese.core.selection import Selection, decide
-from onese.sources import as_curve
+from onese.core.selection import Selection
+from onese.sources.read import selection_of
+
+if TYPE_CHECKING:
+    from onese.sizing.data import Matrix, Target
 
 
 def select(
-    source: Any, X: Any = None, y: Any = None, *, rule: Rule | None = None, **how: Any
+    source: object,
+    X: Matrix | None = None,
+    y: Target | None = None,
+    *,
+    rule: Rule | None = None,
+    **how: object,
 ) -> Selection:
     """Choose the simplest candidate whose cross-validated error is close enough to the best.
 
@@ -36,4 +46,4 @@ def select(
     >>> choice.best.x, choice.chosen.x
     (8, 4)
     """
-    return decide(as_curve(source, X, y, **how), rule)
+    return selection_of(source, X, y, rule, how, caller="select")

@@ -20,11 +20,6 @@ if TYPE_CHECKING:
 
 _RULES = {"one-se": "OneSE", "paired": "PairedSE", "correlated": "CorrelatedSE"}
 _HOW = ("param", "simpler", "metric", "se", "sd", "size", "n_folds", "se_method")
-_QUOTED = r"""'[^']*'|"[^"]*\""""
-_KEYWORD = re.compile(
-    rf"(?<![\w'-])({'|'.join(_HOW)}|greater_is_better|against|width)="
-    rf"({_QUOTED}|\{{[^}}]*\}}|\[[^]]*\]|-?\d+(?:\.\d+)?|(?:True|False)(?: or (?:True|False))?)?"
-)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -43,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except OSError as error:
         parser.error(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except ValueError as error:
-        parser.error(_in_flags(str(error)))
+        parser.error(_message(error))
 
 
 def _parser() -> _Parser:
@@ -102,8 +97,8 @@ def _parser() -> _Parser:
     return parser
 
 
-def _order(text: str) -> str | list[Any] | dict[str, str]:
-    parts = [part.strip() for part in text.split(",")]
+def _order(text: str) -> str | list[str] | dict[str, str]:
+    parts = [part.strip() for part in re.split(r",(?![^()]*\))", text)]  # not within a tuple
     if all("=" in part for part in parts):
         return dict(re.split(r"\s*=\s*", part, maxsplit=1) for part in parts)
     return parts if len(parts) > 1 else text
@@ -139,6 +134,7 @@ def _rule(options: argparse.Namespace) -> Rule | None:
 
 def _run(options: argparse.Namespace) -> str:
     from onese.core.selection import allows_no_choice
+    from onese.sources.tables.files import Text
 
     rule, figure = _rule(options), {"against": options.against, "width": options.width}
     _check_files(options.tables, options.output)
@@ -153,13 +149,15 @@ def _run(options: argparse.Namespace) -> str:
     selections = {}
     for name, path in zip(_names(options.tables), options.tables, strict=True):
         try:
-            curve = _read_standard_input(how) if path == "-" else onese.as_curve(path, **how)
-            if may_only_draw and allows_no_choice(curve):
+            source = Text.read(sys.stdin.buffer) if path == "-" else path
+            if may_only_draw and allows_no_choice(curve := onese.as_curve(source, **how)):
                 _draw(curve, options.output, **figure)
                 return _why_no_choice(curve)
-            selections[name] = onese.select(curve, rule=rule)
+            selections[name] = onese.select(source, rule=rule, **how)
         except ValueError as error:
-            raise ValueError(f"{'standard input' if path == '-' else path}: {error}") from None
+            raise ValueError(
+                f"{'standard input' if path == '-' else path}: {_message(error)}"
+            ) from None
 
     report = _report(selections, options.format)
     if options.output is not None:
@@ -184,17 +182,6 @@ def _names(tables: list[str]) -> list[str]:
     return stems if len(set(stems)) == len(stems) else tables
 
 
-def _read_standard_input(how: dict[str, Any]) -> onese.Curve:
-    from onese.sources import record, tables
-    from onese.sources.how import How
-    from onese.sources.tables.files import read_text
-
-    text = read_text(sys.stdin.buffer)
-    if re.match(r"\s*\{", text):
-        return onese.as_curve(record.parse(text), **how)
-    return tables.parse(text, How(**how))
-
-
 def _draw(source: Any, path: str, **figure: Any) -> None:
     import matplotlib
 
@@ -204,8 +191,8 @@ def _draw(source: Any, path: str, **figure: Any) -> None:
 
 
 def _why_no_choice(curve: onese.Curve) -> str:
-    if curve.simpler is None:
-        return "Drawn with no choice: the values have no order. List them with --simpler a,b,c."
+    if curve.order.by is None:
+        return "Drawn with no choice: the values have no known order. Give one with --simpler."
     return "Drawn with no choice: there is no SE. Name its column with --se, or pass --tolerance."
 
 
@@ -217,25 +204,32 @@ def _report(selections: dict[str, onese.Selection], kind: str | None) -> str:
         return json.dumps({name: json.loads(each.to_json()) for name, each in selections.items()})
     if kind in ("json", "latex", "caption"):
         return getattr(result, "caption" if kind == "caption" else f"to_{kind}")().rstrip("\n")
-    lines = repr(result).splitlines()
-    return "\n".join(_in_flags(line) if line.startswith("Note: ") else line for line in lines)
+    return repr(result)
 
 
-def _in_flags(message: str) -> str:
-    """Reword the library's remedies: ``n_folds=10`` becomes ``--n-folds 10``."""
-    message = re.sub(r"\b(rule=)?Tolerance\b(\(\.\.\.\))?", "--tolerance", message)
-    for flag, rule in _RULES.items():
-        message = re.sub(rf"\b{rule}\b", f"--rule {flag}", message)
-    return _KEYWORD.sub(_as_flag, message)
+def _message(error: ValueError) -> str:
+    """Return an error's message, with the keywords that it carries spelt as flags."""
+    from onese.core.errors import Incomplete, KeywordError
+
+    if not isinstance(error, KeywordError):
+        return str(error)
+    message = error.spelt(_as_flag, " ")
+    if not isinstance(error, Incomplete):
+        return message
+    flags = " ".join(_as_flag(*item) for item in error.keywords.items())
+    return f"{message} Once you have checked their values, use the flags: {flags}"
 
 
-def _as_flag(match: re.Match[str]) -> str:
-    flag, value = match[1].replace("_", "-"), match[2] or ""
-    if flag == "greater-is-better":
-        value = value.replace("True", f"--{flag}").replace("False", f"--no-{flag}")
-        return value or f"--{flag}"
-    if value.startswith(("{", "[")):
-        value = re.sub(r"[]['\"{}]", "", value).replace(": ", "=").replace(", ", ",")
-    elif value.startswith(("'", '"')):
-        value = value[1:-1]
-    return f"--{flag} {shlex.quote(value)}" if value else f"--{flag}"
+def _as_flag(keyword: str, value: object) -> str:
+    flag = keyword.replace("_", "-")
+    if isinstance(value, onese.Tolerance):
+        return f"--tolerance {value.label.replace(',', '')}"
+    if keyword == "rule":
+        name = next(name for name, kind in _RULES.items() if kind == type(value).__name__)
+        return f"--rule {name}" + (f" -k {k:g}" if (k := vars(value)["k"]) != 1 else "")
+    if value is ... or isinstance(value, bool):
+        return f"--no-{flag}" if value is False else f"--{flag}"
+    if isinstance(value, dict):
+        value = [f"{name}={way}" for name, way in value.items()]
+    text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    return f"--{flag}{'=' if text.startswith('-') else ' '}{shlex.quote(text)}"

@@ -42,18 +42,8 @@ def test_choice_at_the_simple_edge():
     assert codes([1, 2, 3], [0.21, 0.2, 0.3], param="max_depth") == []
 
 
-@pytest.mark.parametrize(("metric", "hinted"), [(None, True), ("Error", False)])
-def test_the_empty_model(metric, hinted):
-    curve = Curve([1, 0.1], [1, 0.99], [0.05] * 2, simpler="larger", size=[0, 3], metric=metric)
-    choice = select(curve)
-    note = {note.code: note for note in choice.notes}["empty-model"]
-    assert choice.chosen.size == 0
-    assert ("greater_is_better" in note.remedy) == hinted
-
-
-def test_a_score_read_as_an_error():
-    assert codes([1, 2, 3], [0.47, 0.62, 0.69]) == ["direction-assumed"]
-    assert codes([1, 2, 3], [0.47, 0.62, 0.69], metric="Error") == []
+def test_the_empty_model():
+    assert "empty-model" in codes([1, 0.1], [1, 0.99], 0.05, simpler="larger", size=[0, 3])
 
 
 def test_one_leaf_is_empty_but_one_feature_is_not():

@@ -99,9 +99,7 @@ def test_latex_compiles_and_names_stay_text(fold_curve, tmp_path):
 
 
 def rival(curve, **changes):
-    arguments = curve.arguments() | changes
-    del arguments["mean"], arguments["se"]
-    return Curve.from_folds(**arguments)
+    return curve.replace(**changes)
 
 
 def test_a_comparison_pairs_shared_folds():
@@ -176,7 +174,7 @@ def test_a_version_1_record_opens(request):
 @pytest.mark.parametrize(
     ("harm", "message"),
     [
-        (lambda stored: stored.update(version=2), "Upgrade onese"),
+        (lambda stored: stored.update(version=3), "Upgrade onese"),
         (lambda stored: stored.pop("format"), "isn't a record"),
         (lambda stored: stored["curve"].pop("se"), "damaged.*'se'"),
         (lambda stored: stored["curve"]["x"].pop(), "damaged"),

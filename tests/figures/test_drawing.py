@@ -289,7 +289,7 @@ def test_the_users_own_margins_are_kept(tree_table):
 def test_a_bare_figure_needs_no_pyplot():
     program = (
         "import sys, onese; from matplotlib.figure import Figure\n"
-        "onese.plot(([1, 2], [2, 1], [1, 1]), simpler='smaller', ax=Figure().subplots())\n"
+        "onese.plot(([1, 2], [2, 1], [1, 1]), simpler='smaller', metric='mse', ax=Figure().subplots())\n"
         "assert not {'matplotlib.pyplot', 'sklearn'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -65,8 +65,9 @@ def test_a_table_reads_like_its_search(regression, bare, grid, how):
 def test_a_gap_is_not_no_limit(regression, bare):
     grid = [{"max_depth": [1, 2]}, {"min_samples_leaf": [30, 40]}]
     search = GridSearchCV(TREE, grid).fit(*regression)
-    with pytest.raises(ValueError, match="simpler="):
-        onese.select(bare(search), param="max_depth")
+    choice = onese.select(bare(search), param="max_depth")
+    assert choice.curve.x.tolist() == [1, 2]
+    assert "left-out" in {note.code for note in choice.notes}
 
 
 def test_counts_and_shares_stay_apart(regression, bare):
@@ -108,11 +109,12 @@ def test_failures_leave_their_mark(regression, bare):
         assert onese.select(bare(search.fit(*regression)), **how).chosen.x == 3
 
 
-def test_repeats_must_be_declared(regression, codes):
+def test_repeats_must_be_declared(regression):
     cv = ms.RepeatedKFold(n_splits=4, n_repeats=3, random_state=0)
     search = GridSearchCV(TREE, {"max_depth": [1, 2]}, cv=cv).fit(*regression)
-    assert "unknown-splitter" in codes(onese.select(search.cv_results_))
-    assert "unknown-splitter" not in codes(same_choice(search.cv_results_, search, n_folds=4))
+    with pytest.raises(ValueError, match=r"12 splits and no splitter.*n_folds="):
+        onese.select(search.cv_results_)
+    assert "3 × 4-fold CV" in repr(same_choice(search.cv_results_, search, n_folds=4))
 
 
 def test_a_summary_holds_a_standard_deviation(regression):
@@ -141,7 +143,7 @@ def test_no_limit_is_last_however_it_is_spelt(unlimited):
 def test_a_tuple_of_arrays():
     leaves, errors, se = [2, 4, 8, 16], np.array([0.24, 0.21, 0.20, 0.205]), [0.015] * 4
     for source, how in [
-        ((leaves, errors, se), {"simpler": "smaller"}),
+        ((leaves, errors, se), {"simpler": "smaller", "metric": "error"}),
         ((leaves, 1 - errors, se), {"param": "leaves", "metric": "accuracy"}),
         ((leaves, -errors, se), {"param": "leaves", "metric": "neg_log_loss"}),
         ((pd.Series(leaves, name="leaves"), -errors, se), {"greater_is_better": True}),
@@ -161,7 +163,7 @@ def test_a_tuple_of_arrays():
 def test_arrays_and_dicts_import_no_heavy_library():
     script = """
 import sys, onese
-onese.select(([1, 2], [2.0, 1.0], [0.1, 0.1]), simpler="smaller")
+onese.select(([1, 2], [2.0, 1.0], [0.1, 0.1]), simpler="smaller", metric="mse")
 onese.select({"params": [{"C": 1}], "split0_test_score": [1], "split1_test_score": [2]})
 onese.select({"test-rmse-mean": [2, 1], "test-rmse-std": [1, 1]}, n_folds=3)
 onese.Refit()

@@ -150,6 +150,5 @@ def test_searches_over_boosters(regression, library, name, simplest_first):
 def test_none_is_a_default_in_xgboost_not_no_limit(regression):
     model = pytest.importorskip("xgboost").XGBRegressor(n_estimators=2, n_jobs=1)
     search = GridSearchCV(model, {"max_depth": [2, None, 9]}, cv=2).fit(*regression)
-    with pytest.raises(ValueError, match="simpler="):
-        onese.select(search)
+    assert onese.as_curve(search).x.tolist() == [2, 6, 9]
     assert onese.as_curve(search, simpler=[2, None, 9]).index.tolist() == [0, 1, 2]

@@ -283,7 +283,10 @@ def test_a_library_can_opt_in(regression, codes):
     ("source", "nearest"),
     [
         (lm.OrthogonalMatchingPursuitCV(), "n_nonzero_coefs"),
-        (SequentialFeatureSelector(lm.Ridge(), n_features_to_select=1, cv=2), "RFECV"),
+        (
+            SequentialFeatureSelector(lm.Ridge(), n_features_to_select=1, cv=2),
+            "n_features_to_select",
+        ),
         (lm.LassoLarsIC(), "LassoLarsCV"),
         (make_pipeline(StandardScaler(), lm.Lasso()), "LassoCV"),
         (DecisionTreeRegressor(), "PrunedTreeCV"),

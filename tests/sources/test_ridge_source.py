@@ -72,7 +72,9 @@ def test_weights_must_be_passed_again(regression, weights, options):
     with pytest.raises(ValueError, match="sample_weight="):
         onese.select(source, *regression)
     best = onese.select(source, *regression, sample_weight=weights).best
-    assert (best.x, best.mean) == (source.alpha_, pytest.approx(abs(source.best_score_)))
+    # With no scorer, best_score_ is the mean of weight times error, not divided by the mean weight.
+    expected = abs(source.best_score_) / (1 if options else weights.mean())
+    assert (best.x, best.mean) == (source.alpha_, pytest.approx(expected))
 
 
 def test_folds_are_made_again_inside_a_pipeline(regression, matches):
@@ -102,7 +104,8 @@ def test_classifier_accuracy_is_the_real_leave_one_out_accuracy(request, matches
 def test_classifier_with_class_weights(multiclass, options):
     source = RidgeClassifierCV(ALPHAS, class_weight={0: 5}, **options).fit(*multiclass)
     choice = onese.select(source, *multiclass)
-    assert choice.best.mean == pytest.approx(abs(source.best_score_))
+    mean_weight = 1 if options else np.where(multiclass[1] == 0, 5, 1).mean()
+    assert choice.best.mean == pytest.approx(abs(source.best_score_) / mean_weight)
     assert choice.curve.coefs[choice.curve.x == source.alpha_][0] == pytest.approx(source.coef_)
 
 

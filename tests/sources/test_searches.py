@@ -128,6 +128,8 @@ def test_a_function_named_for_a_loss_that_is_not_negated_must_be_explained(regre
 def test_an_unknown_function_is_a_score_and_cannot_be_turned_upside_down(regression):
     search = lasso_search(regression, scoring=negative_error)
     assert onese.select(search).best.index == search.best_index_
+    assert onese.select(search, greater_is_better=False).best.index == search.best_index_
+    search = lasso_search(regression, scoring=lambda *fit: negative_error(*fit))
     with pytest.raises(ValueError, match="greater_is_better"):
         onese.select(search, greater_is_better=False)
 
@@ -277,13 +279,13 @@ def test_known_pairs_of_estimator_and_parameter(binary, model, name, simplest_fi
     ("model", "grid"),
     [
         (GradientBoostingRegressor(loss="quantile", n_estimators=2), {"alpha": [0.1, 0.9]}),
-        (RandomForestRegressor(), {"n_estimators": [1, 2]}),
+        (RandomForestRegressor(2), {"max_features": [1, 2]}),
         (ElasticNet(), {"l1_ratio": [0.2, 0.8]}),
     ],
 )
 def test_an_unknown_order_is_asked_for(binary, model, grid):
     with pytest.raises(ValueError, match="simpler='larger'"):
-        order_of(model, grid, binary)
+        onese.select(GridSearchCV(model, grid, cv=2).fit(*binary))
 
 
 @pytest.mark.parametrize(
@@ -317,14 +319,12 @@ def test_a_second_parameter_is_held_at_its_best(regression):
     choice = onese.select(search)
     assert choice.best.params == search.best_params_
     assert choice.chosen.params["l1_ratio"] == search.best_params_["l1_ratio"]
-    assert choice.curve.held == ("l1_ratio",)
+    assert choice.curve.order.held == ("l1_ratio",)
 
 
-def test_two_parameters_that_order_complexity_need_a_declaration(regression):
+def test_two_parameters_that_order_complexity_follow_a_declaration(regression):
     grid = {"max_depth": [2, None], "min_samples_leaf": [1, 9]}
     search = GridSearchCV(TREE, grid).fit(*regression)
-    with pytest.raises(ValueError, match=r"Several parameters.*size= or a linear model"):
-        onese.select(search)
     curve = onese.as_curve(search, simpler={"max_depth": "smaller", "min_samples_leaf": "larger"})
     assert curve.index.tolist() == [1, 0, 3, 2]
     curve = onese.as_curve(search, *regression, simpler="size")

@@ -85,12 +85,14 @@ def test_shortcuts_fit_once_or_not_at_all(regression, monkeypatch):
 
 
 @pytest.mark.parametrize("source", [lm.LassoCV(), GridSearchCV(lm.Lasso(), {"alpha": ALPHAS})])
-def test_forgotten_weights_or_other_rows_are_noticed(regression, weights, codes, source):
+def test_forgotten_weights_or_other_rows_are_noticed(regression, weights, source):
     X, y = regression
     source = clone(source).fit(X, y, sample_weight=weights**3)
-    assert "other-data" not in codes(onese.select(source, X, y, sample_weight=weights**3))
-    assert "other-data" in codes(onese.select(source, X, y))
-    assert "other-data" in codes(onese.select(source.fit(X, y), X[:30], y[:30]))
+    assert onese.select(source, X, y, sample_weight=weights**3).chosen.size is not None
+    with pytest.raises(ValueError, match=r"gave another result.*sample_weight="):
+        onese.select(source, X, y)
+    with pytest.raises(ValueError, match="gave another result"):
+        onese.select(source.fit(X, y), X[:30], y[:30])
 
 
 @pytest.mark.parametrize(
@@ -126,11 +128,12 @@ def test_rows_that_a_fit_leaves_out_are_no_sign_of_other_data(regression, codes)
         onese.select(search, X, y)
 
 
-def test_a_tree_of_another_size_is_noticed(binary, codes):
+def test_a_tree_of_another_size_is_noticed(binary):
     X, y = binary
     search = GridSearchCV(DecisionTreeClassifier(random_state=0), {"ccp_alpha": [0, 0.01]})
-    assert "other-data" not in codes(onese.select(search.fit(X, y), X, y))
-    assert "other-data" in codes(onese.select(search, X, y[::-1]))
+    assert onese.select(search.fit(X, y), X, y).best.size == search.best_estimator_.get_n_leaves()
+    with pytest.raises(ValueError, match="gave another result"):
+        onese.select(search, X, y[::-1])
 
 
 def hat_trace(X, weights, penalty, intercept=True):
@@ -246,7 +249,10 @@ def test_a_search_over_an_earlier_step_and_a_transformed_target(regression):
     grid = {"regressor__pca__n_components": [3, 9], "regressor__lasso__alpha": [0.01, 0.2]}
     curve, fits = measured(model, grid, *regression, simpler="size")
     assert curve.size.tolist() == [np.count_nonzero(fit.regressor_[-1].coef_) for fit in fits]
-    assert curve.coefs is None  # the candidates' columns differ
+    assert curve.feature_names == tuple(f"pca{i}" for i in range(9))
+    for coefs, fit in zip(curve.coefs, fits, strict=True):
+        own = fit.regressor_[-1].coef_
+        assert coefs == pytest.approx(np.pad(own, (0, 9 - len(own))), abs=1e-6)
 
 
 def test_features_kept_by_a_selector(regression):
@@ -264,15 +270,14 @@ def test_other_linear_models_are_refitted(multiclass, n_jobs):
 def test_size_as_a_function_of_the_whole_model(regression):
     model = make_pipeline(StandardScaler(), RandomForestRegressor(3, random_state=0))
     grid = {"randomforestregressor__max_depth": [1, 3]}
-    assert measured(model, grid, *regression)[0].size is None
     with pytest.raises(ValueError, match="size="):
-        measured(model, grid, *regression, simpler="size")
+        measured(KNeighborsRegressor(), {"n_neighbors": [1, 3]}, *regression, simpler="size")
 
-    def leaves(fit):
-        return sum(tree.get_n_leaves() for tree in fit[-1])
+    def nodes(fit):
+        return sum(tree.tree_.node_count for tree in fit[-1])
 
-    curve, fits = measured(model, grid, *regression, size=leaves)
-    assert curve.size.tolist() == [leaves(fit) for fit in fits]
+    curve, fits = measured(model, grid, *regression, size=nodes)
+    assert curve.size.tolist() == [nodes(fit) for fit in fits]
     with pytest.raises(ValueError, match="one number"):
         measured(model, grid, *regression, size=lambda fit: "big")
 

@@ -5,9 +5,13 @@ from sklearn.linear_model import Lasso, LassoCV
 from sklearn.tree import DecisionTreeClassifier
 
 import onese
-from onese.sources.splitters import describe_folds
+from onese.sources.splitters import describe_splitter
 
 ROWS = np.zeros((12, 1))
+
+
+def described(cv, X=None, y=None, n_splits=5, **options):
+    return describe_splitter(cv, n_splits, X, y, **options)[0]
 
 
 def searched(cv, X, y):
@@ -27,8 +31,9 @@ def searched(cv, X, y):
 def test_a_list_of_splits_shows_its_design(cv, n_folds, test_ratio):
     splits = list(cv.split(ROWS))
     masks = [[np.isin(np.arange(12), rows) for rows in split] for split in splits]
-    assert describe_folds(splits)[:2] == describe_folds(masks)[:2] == (n_folds, test_ratio)
-    assert describe_folds(cv, ROWS, n_splits=len(splits)).test_ratio == pytest.approx(test_ratio)
+    for found in (described(splits), described(masks)):
+        assert (found.n_folds, found.test_ratio) == (n_folds, test_ratio)
+    assert described(cv, ROWS, n_splits=len(splits)).test_ratio == pytest.approx(test_ratio)
 
 
 @pytest.mark.parametrize("with_data", [False, True])
@@ -44,11 +49,11 @@ def test_sources_on_the_same_folds_share_a_key(regression, cv, with_data):
 
 
 def test_keys_of_rows_follow_the_rows():
-    key = describe_folds(3, ROWS).fold_key
-    assert key == describe_folds(list(ms.KFold(3).split(ROWS))).fold_key
-    assert key == describe_folds(ms.PredefinedSplit(np.repeat([0, 1, 2], 4))).fold_key
-    assert key != describe_folds(3, ROWS, [0, 1] * 3 + [0] * 6, classifier=True).fold_key
-    assert describe_folds(3).fold_key != describe_folds(3, classifier=True).fold_key
+    key = described(3, ROWS).key
+    assert key == described(list(ms.KFold(3).split(ROWS))).key
+    assert key == described(ms.PredefinedSplit(np.repeat([0, 1, 2], 4))).key
+    assert key != described(3, ROWS, [0, 1] * 3 + [0] * 6, classifier=True).key
+    assert described(3).key != described(3, classifier=True).key
 
 
 @pytest.mark.parametrize(
@@ -62,7 +67,7 @@ def test_keys_of_rows_follow_the_rows():
     ],
 )
 def test_folds_that_cannot_be_made_again_have_no_key(cv):
-    assert describe_folds(cv).fold_key is describe_folds(cv, ROWS).fold_key is None
+    assert described(cv).key is described(cv, ROWS).key is None
 
 
 @pytest.mark.parametrize(
@@ -98,4 +103,4 @@ def test_classes_in_blocks_matter_only_without_stratification(multiclass, codes)
 
 def test_random_order_is_hardly_ever_called_sorted():
     rng = np.random.default_rng(0)
-    assert not any(describe_folds(5, y=rng.normal(size=n)).notes for n in [10, 20, 60] * 100)
+    assert not any(describe_splitter(5, 5, y=rng.normal(size=n))[1] for n in [10, 20, 60] * 100)

@@ -9,9 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import onese
-from onese.sources import tables
-from onese.sources.how import How
 from onese.sources.tables import limits
+from onese.sources.tables.files import Text
 
 CLEAN = "Leaves,Mean error,Std. Error\n2,0.24,0.015\n4,0.21,0.015\n8,0.2,0.015\n16,0.205,0.015\n"
 EUROPEAN = CLEAN.replace(",", ";").replace("0.", "0,")
@@ -122,7 +121,7 @@ def test_other_cells_settle_a_doubtful_number(saved, text, means):
         (CLEAN + CLEAN, "row 6"),
         (CLEAN.replace("Std. Error", "Mean error"), "Two columns"),
         (CLEAN.replace("0.21", '"0.21'), "Row 3"),
-        (CLEAN.replace(",", " "), "commas, semicolons or tabs"),
+        (CLEAN.replace(",", " "), "doesn't name the 3 columns"),
         ("\n".join(ROWS), "no header"),
         (HEADER, "no rows"),
         ("", "empty"),
@@ -189,4 +188,4 @@ def test_too_many_rows(saved):
 def test_numbers_are_read_exactly(errors, marks, index):
     table = pd.DataFrame({"depth": range(1, len(errors) + 1), "error": errors, "se": 0.5})
     text = table.to_csv(sep=marks[0], decimal=marks[1], index=index)
-    assert tables.parse(text, How()).mean.tolist() == errors
+    assert onese.as_curve(Text(text)).mean.tolist() == errors

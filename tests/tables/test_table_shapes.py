@@ -66,11 +66,11 @@ def test_containers(make):
         ("leaves", "RMSE (10-fold CV)", "SEM"),
         (" leaves ", "errorMean", "errorSE"),
         ("tree size", "val_loss", "± SE"),
-        ("leaves", "mean", "stderr"),
+        ("leaves", "mean_err", "std_err"),
         ("leaves", "Error (%)", "SE (%)"),
         ("leaves", "-log-likelihood", "se"),
         ("tree__max_depth", "error", "se"),
-        ("leaves", "estimate", "std.error"),
+        ("leaves", "mean_error", "std.error"),
     ],
 )
 def test_plain_names(names):
@@ -112,7 +112,9 @@ def test_spreads(spread, how):
     ],
 )
 def test_folds(source):
-    assert check(source, 0.213416).best.se == pytest.approx(0.013416, abs=1e-6)
+    assert check(source, 0.213416, greater_is_better=False).best.se == pytest.approx(
+        0.013416, abs=1e-6
+    )
 
 
 def test_bare_folds_take_their_direction_from_their_average():
@@ -122,7 +124,7 @@ def test_bare_folds_take_their_direction_from_their_average():
 
 def test_repeats_in_column_names():
     table = {"depth": [1]} | {f"Fold{k}.Rep{r}": [k] for k in (1, 2, 3, 4) for r in range(10)}
-    assert onese.as_curve(table).se[0] == pytest.approx(0.645497, abs=1e-6)
+    assert onese.as_curve(table, metric="mse").se[0] == pytest.approx(0.645497, abs=1e-6)
 
 
 def test_a_missing_fold_fails_its_candidate():
@@ -301,7 +303,7 @@ def test_every_shape_gives_the_same_curve(n_candidates, n_folds, seed):
     summary = long.groupby("depth")["value"].agg(["mean", "std", "count"])
     for table in (wide, long, summary):
         shuffled = table.sample(frac=1, random_state=seed).sample(frac=1, random_state=seed, axis=1)
-        curve = onese.as_curve(shuffled)
+        curve = onese.as_curve(shuffled, greater_is_better=False, n_folds=n_folds)
         assert curve.x.tolist() == depth.tolist()
         assert curve.mean == pytest.approx(values.mean(axis=1))
         assert curve.se == pytest.approx(values.std(axis=1, ddof=1) / np.sqrt(n_folds))

@@ -1,6 +1,7 @@
-"""Cross-validated error by complexity: what every source becomes and every rule reads."""
+"""The decision and what it is made from, on NumPy alone."""
 
-from onese.core.curve import Curve, Note
-from onese.core.order import UNSET
+from onese.core.columns import UNSET
+from onese.core.curve import Curve, ModelInfo
+from onese.core.notes import Note
 
-__all__ = ["UNSET", "Curve", "Note"]
+__all__ = ["UNSET", "Curve", "ModelInfo", "Note"]

@@ -1,14 +1,15 @@
 """Turn what a caller passed into arrays, or say what is wrong with it."""
 
+from collections.abc import Iterable
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 
-from onese.core.order import as_column, is_number
+from onese.core.columns import as_column, is_number
+from onese.core.errors import KeywordError, listed
 
 
-def numbers(values: Any, name: str, length: int | None = None, ndim: int = 1) -> np.ndarray:
+def numbers(values: object, name: str, length: int | None = None, ndim: int = 1) -> np.ndarray:
     """Copy ``values`` into a float array with one row per candidate."""
     try:
         # Masked entries are missing; a plain conversion would expose what lies under them.
@@ -34,7 +35,7 @@ def same_length(array: np.ndarray, name: str, length: int) -> np.ndarray:
     return array
 
 
-def axis_values(values: Any, name: str) -> np.ndarray:
+def axis_values(values: Iterable[object], name: str) -> np.ndarray:
     """Copy the x axis's values: numbers where all are numbers, otherwise objects."""
     if isinstance(values, str) or not np.iterable(values):
         raise ValueError(f"x is {values!r}. Pass one value per candidate.")
@@ -65,7 +66,7 @@ def not_negative(array: np.ndarray, name: str) -> np.ndarray:
     return array
 
 
-def fold_weights(values: Any, n_splits: int) -> np.ndarray:
+def fold_weights(values: object, n_splits: int) -> np.ndarray:
     """Copy one positive weight per split."""
     weights = np.array(values, dtype=float)
     if weights.shape != (n_splits,) or not (np.isfinite(weights) & (weights > 0)).all():
@@ -73,21 +74,24 @@ def fold_weights(values: Any, n_splits: int) -> np.ndarray:
     return weights
 
 
-def fold_count(n_folds: Any, n_splits: int | None = None) -> int:
+def fold_count(n_folds: object, n_splits: int | None = None) -> int:
     """Check the number of folds in one repeat, against the number of splits if known."""
     least = 1 if n_splits in (None, 1) else 2
     if not isinstance(n_folds, Integral) or isinstance(n_folds, bool) or int(n_folds) < least:
-        raise ValueError(f"n_folds={n_folds!r} isn't a fold count. Pass a whole number, 2 or more.")
+        raise KeywordError(
+            {"n_folds": n_folds}, " isn't a fold count. Pass a whole number, 2 or more."
+        )
     if n_splits is not None and n_splits % int(n_folds):
-        raise ValueError(
-            f"{n_splits} splits don't make whole repeats of n_folds={n_folds}. "
-            "Pass the number of folds in one repeat."
+        raise KeywordError(
+            f"{n_splits} splits don't make whole repeats of ",
+            {"n_folds": n_folds},
+            ". Pass the number of folds in one repeat.",
         )
     return int(n_folds)
 
 
-def one_of(value: Any, name: str, choices: tuple[Any, ...]) -> None:
+def one_of(value: object, name: str, choices: tuple[object, ...]) -> None:
     """Refuse a value that isn't among the choices."""
     if value not in choices:
-        listed = ", ".join(repr(choice) for choice in choices if choice is not None)
-        raise ValueError(f"{name}={value!r} is not known. Pass one of {listed}.")
+        known = listed(choice for choice in choices if choice is not None)
+        raise KeywordError({name: value}, f" is not known. Pass one of {known}.")

@@ -3,36 +3,46 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from onese.core import checks, order, splits
-from onese.core.names import bare, meaning
+from onese.core import checks
+from onese.core.columns import UNSET, as_column, codes, dense_rank, plain, varies
+from onese.core.errors import KeywordError, refusal
+from onese.core.metric import Metric, Stated
+from onese.core.metric_names import look_up
+from onese.core.names import meaning
+from onese.core.order import Order, Ranking, Simpler
+from onese.core.splits import SE_METHODS, Splits
 
 if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import ArrayLike
+    from sklearn.base import BaseEstimator
+
+    from onese.core.notes import Note
+    from onese.core.rules import Rule
 
 SCALES = ("log", "linear", "count", "even")
+Params = Mapping[str, Any]
+MakeModel = Callable[[Params], "BaseEstimator"]
+FitModel = Callable[..., "BaseEstimator"]
 
 
-class Note(NamedTuple):
-    """A finding about a curve or a choice: a stable code, one sentence, and a remedy.
+class ModelInfo(NamedTuple):
+    """What is known of the model behind a curve, and of its data."""
 
-    Examples
-    --------
-    >>> print(Note("few-splits", "The SE rests on 3 splits.", "Use 5 or more folds."))
-    The SE rests on 3 splits. Use 5 or more folds. [few-splits]
-    """
-
-    code: str
-    message: str
-    remedy: str
-
-    def __str__(self) -> str:
-        return f"{self.message} {self.remedy} [{self.code}]"
+    name: str | None = None  # as a sentence has it: "lasso Cox regression"
+    n_rows: int | None = None
+    n_events: int | None = None
+    event: str | None = None  # the level of y that a positive coefficient makes likelier
+    outputs: tuple[str, ...] | None = None  # the classes or targets, where each has coefficients
+    ratio: str | None = None  # what exp(coefficient) is: "Odds ratio", "Hazard ratio", "Rate ratio"
+    forced: tuple[str, ...] = ()  # the features that aren't penalised
+    feature_sds: tuple[float, ...] | None = None  # in the units of the coefficients
 
 
 class Curve:
@@ -51,14 +61,16 @@ class Curve:
         ``params``, the first deciding; or the values listed simplest first. ``None``: no order.
     size : array-like, optional
         Size of each candidate fitted on all rows.
-    greater_is_better : bool, default=False
-        Whether ``mean`` is a score rather than an error.
+    greater_is_better : bool, optional
+        Whether ``mean`` is a score. By default it is an error, unless ``metric`` is a known score.
     param, metric, size_name : str, optional
         Names for ``x``, ``mean`` and ``size``.
     scale : {"log", "linear", "count", "even"}, optional
         How to space ``x`` in a figure. By default, from its name and values.
     params : dict of array-like, optional
         Every parameter's values, where there are several or they differ from ``x``.
+    axes, scales : dict, optional
+        For other parameters, what ``x`` and ``scale`` are for ``param``.
     train : array-like, optional
         Mean training error or score.
     coefs, feature_names : array-like, optional
@@ -69,6 +81,8 @@ class Curve:
         Whether every candidate was scored on the same splits.
     fold_key : str, optional
         Identifies the partition of the rows: curves with equal keys share their folds.
+    scheme : str, optional
+        The resampling in words, where it isn't K-fold: "5 time-series splits".
     closed_ends : (bool, bool), default=(False, False)
         Whether no simpler model, and no more complex one, exists beyond these candidates.
     index : array-like of int, optional
@@ -79,9 +93,17 @@ class Curve:
         The rule the source itself applied, used when the caller names none.
     make_model : callable, optional
         Takes a candidate's parameters and returns an unfitted estimator.
+    fit_model : callable, optional
+        Takes that estimator, X, y and ``fit``'s keywords, and returns it fitted.
+    model : ModelInfo, optional
+        What was fitted, for captions and coefficients.
 
     Attributes
     ----------
+    order : Order
+        What ``simpler`` says. ``str(curve.order)`` gives it in words.
+    splits : Splits
+        The split values and how they make an SE. ``splits.name`` is the resampling in words.
     rank : ndarray of int
         Complexity, from 0. Equally simple candidates share a rank.
     failed : ndarray of bool
@@ -100,91 +122,88 @@ class Curve:
 
     def __init__(
         self,
-        x: Any,
+        x: Iterable[object],
         mean: ArrayLike,
         se: ArrayLike | None = None,
         *,
-        simpler: order.Simpler,
+        simpler: Simpler,
         size: ArrayLike | None = None,
-        greater_is_better: bool = False,
+        greater_is_better: bool | None = None,
         param: str = "x",
         metric: str | None = None,
         size_name: str | None = None,
         scale: str | None = None,
-        params: Mapping[str, Any] | None = None,
+        params: Mapping[str, Iterable[object]] | None = None,
+        axes: Mapping[str, Iterable[object]] | None = None,
+        scales: Mapping[str, str | None] | None = None,
         train: ArrayLike | None = None,
         coefs: ArrayLike | None = None,
-        feature_names: Sequence[str] | None = None,
-        values: ArrayLike | None = None,
-        weights: ArrayLike | None = None,
+        feature_names: Iterable[str] | None = None,
+        values: np.ndarray | None = None,
+        weights: np.ndarray | None = None,
         n_folds: int | None = None,
         se_method: str | None = None,
         test_ratio: float | None = None,
         shared_splits: bool = True,
         fold_key: str | None = None,
+        scheme: str | None = None,
         closed_ends: tuple[bool, bool] = (False, False),
         index: ArrayLike | None = None,
         notes: Sequence[Note] = (),
-        rule: Any = None,
-        make_model: Callable[[dict[str, Any]], Any] | None = None,
+        rule: Rule | None = None,
+        make_model: MakeModel | None = None,
+        fit_model: FitModel | None = None,
+        model: ModelInfo | None = None,
     ) -> None:
-        checks.one_of(greater_is_better, "greater_is_better", (True, False))
+        checks.one_of(greater_is_better, "greater_is_better", (None, True, False))
         checks.one_of(scale, "scale", (None, *SCALES))
-        checks.one_of(se_method, "se_method", (None, "given", *splits.SE_METHODS))
-        self.param, self.metric = str(param), metric
-        self.simpler = order.normalise(simpler)
-        self.greater_is_better = bool(greater_is_better)
-        self.scale = scale
-
+        self.param, self.scale = str(param), scale
         self.x = checks.axis_values(x, self.param)
         n = len(self.x)
-        self.index = (
-            np.arange(n) if index is None else checks.numbers(index, "index", n).astype(int)
-        )
-        self.params = {self.param: self.x} | {
-            name: checks.same_length(order.as_column(column), name, n)
-            for name, column in (params or {}).items()
-        }
+        self.params = {self.param: self.x} | _columns(params, n)
+        self.axes = self.params | _columns(axes, n) | {self.param: self.x}
+        self.scales = {name: (scales or {}).get(name) for name in self.params} | {self.param: scale}
+        self.others = tuple(k for k, v in self.params.items() if k != self.param and varies(v))
+        self.group = dense_rank([self.params[name] for name in self.others], n)
+        self.index = np.arange(n)
+        if index is not None:
+            self.index = checks.numbers(index, "index", n).astype(int)
+
         self.mean = checks.numbers(mean, "mean", n)
-        self.se = _optional(se, "se", n)
-        self.train = _optional(train, "train", n)
-        self.size = _optional(size, "size", n)
+        self.se, self.train = _optional(se, "se", n), _optional(train, "train", n)
+        method = se_method or "given"
+        self.splits = Splits(
+            values, weights, n_folds, method, test_ratio, shared_splits, fold_key, scheme
+        ).checked(n)
+        self.failed = self._blank_out_failures()
+        self._check_against_splits()
+        self.metric, self.greater_is_better = metric, bool(greater_is_better)
+        if greater_is_better is None and metric is not None and look_up(metric):
+            self._show_as(Metric.judge(Stated(metric), self.mean))
+
+        self.size = None if size is None else checks.numbers(size, "size", n)
         self.size_name = size_name or meaning(self.param).size_name or "Size"
         if size is None and meaning(self.param).size_name and self.x.dtype != object:
             self.size = self.x.astype(float)
         self.coefs = None if coefs is None else checks.same_length(np.asarray(coefs), "coefs", n)
         self.feature_names = None if feature_names is None else tuple(map(str, feature_names))
-
-        self.values = None if values is None else checks.numbers(values, "values", n, ndim=2)
-        n_splits = None if self.values is None else self.values.shape[1]
-        self.weights = None if weights is None else checks.fold_weights(weights, n_splits or 0)
-        self.n_folds = None if n_folds is None else checks.fold_count(n_folds, n_splits)
-        self.se_method = se_method or "given"
-        self.test_ratio = test_ratio
-        self.shared_splits, self.fold_key = shared_splits, fold_key
-
         self.closed_ends = (bool(closed_ends[0]), bool(closed_ends[1]))
-        self.notes = tuple(notes)
-        self.rule, self.make_model = rule, make_model
+        self.notes, self.rule = tuple(notes), rule
+        self.make_model, self.fit_model, self.model = make_model, fit_model, model or ModelInfo()
 
-        self.failed = self._blank_out_failures()
-        self.others = tuple(
-            name for name, column in self.params.items() if name != param and order.varies(column)
-        )
-        self.group = np.zeros(n, dtype=int)
-        if self.others:
-            self.group = order.dense_rank([self.params[name] for name in self.others])
-        self.rank = order.dense_rank(self._complexity())
+        self.order = Order.parse(simpler, self.param, self.others)
+        self._check_sizes()
+        self.ranking = self.order.apply(self.params, self.axes, self.size)
         self._sort_and_freeze()
 
     @classmethod
     def from_folds(
         cls,
-        x: Any,
+        x: Iterable[object],
         values: ArrayLike,
         *,
-        simpler: order.Simpler,
-        weights: ArrayLike | None = None,
+        simpler: Simpler,
+        weights: np.ndarray | None = None,
         n_folds: int | None = None,
         se_method: str | None = None,
         test_ratio: float | None = None,
@@ -213,62 +232,75 @@ class Curve:
         >>> print(curve.mean, curve.se)
         [2.] [1.]
         """
-        checks.one_of(se_method, "se_method", (None, *splits.SE_METHODS))
-        if test_ratio is not None and not 0 < test_ratio < np.inf:
-            raise ValueError(f"test_ratio={test_ratio!r}. Pass test rows over training rows.")
-        values = checks.numbers(values, "values", len(checks.axis_values(x, "x")), ndim=2)
-        n_splits = values.shape[1]
-        if n_splits == 0:
-            raise ValueError("values has no splits. Pass a (candidates, splits) array.")
-        weights = None if weights is None else checks.fold_weights(weights, n_splits)
-        n_folds = checks.fold_count(n_splits if n_folds is None else n_folds, n_splits)
-        se_method = se_method or ("folds" if test_ratio is None else "nadeau-bengio")
-        design: dict[str, Any] = {"weights": weights, "n_folds": n_folds, "test_ratio": test_ratio}
-        se = splits.standard_error(values, se_method, **design) if n_splits > 1 else None
-        if np.ndim(details.get("train")) == 2:  # type: ignore[arg-type]
+        checks.one_of(se_method, "se_method", (None, *SE_METHODS))
+        values = checks.numbers(values, "values", ndim=2)
+        splits = Splits(values, weights, n_folds, se_method, test_ratio)
+        splits = splits.checked(len(checks.axis_values(x, "x")))
+        if np.ndim(details.get("train", ())) == 2:
             details["train"] = np.mean(details["train"], axis=1)
-        mean = splits.split_mean(values, weights)
         return cls(
-            x, mean, se, simpler=simpler, values=values, se_method=se_method, **design, **details
+            x,
+            splits.mean(),
+            splits.se() if values.shape[1] > 1 else None,
+            simpler=simpler,
+            values=values,
+            weights=weights,
+            n_folds=n_folds or values.shape[1],
+            se_method=splits.method,
+            test_ratio=test_ratio,
+            **details,
         )
+
+    # The arguments that the order and the splits hold.
+    simpler = property(lambda self: self.order.as_simpler(self.param, self.others))
+    rank = property(lambda self: self.ranking.rank)
+    values = property(lambda self: self.splits.values)
+    weights = property(lambda self: self.splits.weights)
+    n_folds = property(lambda self: self.splits.n_folds)
+    se_method = property(lambda self: self.splits.se_method)
+    test_ratio = property(lambda self: self.splits.test_ratio)
+    shared_splits = property(lambda self: self.splits.shared)
+    fold_key = property(lambda self: self.splits.key)
+    scheme = property(lambda self: self.splits.scheme)
 
     @property
     def loss(self) -> np.ndarray:
         """The means, signed so that lower is better."""
         return -self.mean if self.greater_is_better else self.mean
 
-    @property
-    def held(self) -> tuple[str, ...]:
-        """The parameters that a rule holds at the best candidate's values."""
-        return () if self.simpler == "size" or isinstance(self.simpler, Mapping) else self.others
-
-    @property
-    def order(self) -> str:
-        """Which candidates count as simpler, in words."""
-        return order.describe(self.simpler, bare(self.param))
-
     def params_at(self, position: int) -> dict[str, Any]:
         """Return the parameters of the candidate at a position in the arrays."""
-        row = {name: order.plain(column[position]) for name, column in self.params.items()}
-        return {name: value for name, value in row.items() if value is not order.UNSET}
-
-    def standard_error(self, values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-        """Apply this curve's SE method to other per-split values: differences, or a resample."""
-        return splits.standard_error(
-            values,
-            "folds" if self.se_method == "given" else self.se_method,
-            weights=self.weights if weights is None else weights,
-            n_folds=self.n_folds,
-            test_ratio=self.test_ratio,
-        )
-
-    def arguments(self) -> dict[str, Any]:
-        """Return the keywords that make this curve again."""
-        return {name: getattr(self, name) for name in inspect.signature(Curve).parameters}
+        row = {name: plain(column[position]) for name, column in self.params.items()}
+        return {name: value for name, value in row.items() if value is not UNSET}
 
     def replace(self, **changes: Any) -> Curve:
-        """Return a copy with some arguments changed. New arrays follow this curve's order."""
-        return Curve(**(self.arguments() | changes))
+        """Return a copy with some arguments changed. New arrays follow this curve's order.
+
+        Means and SEs follow a change to the splits. New means drop the old split values.
+        """
+        arguments = {name: getattr(self, name) for name in inspect.signature(Curve).parameters}
+        if "mean" in changes and "values" not in changes:
+            arguments |= {"values": None, "weights": None}
+        if "se" in changes:
+            arguments["se_method"] = "given"
+        if "n_folds" in changes:
+            arguments["scheme"] = self.splits.with_folds(changes["n_folds"]).scheme
+        if self.metric is None and look_up(changes.get("metric")):
+            arguments["greater_is_better"] = self.greater_is_better or None
+        if "params" in changes:
+            arguments["axes"] = None
+        arguments |= changes
+        of_splits = changes.keys() & {"values", "weights", "n_folds", "se_method", "test_ratio"}
+        if not of_splits or changes.keys() & {"mean", "se"}:
+            return Curve(**arguments)
+        if arguments["values"] is None:
+            if arguments["se_method"] not in (self.se_method, "given"):
+                raise refusal("se_method", "this curve keeps no per-split values to recompute from")
+            return Curve(**arguments)
+        del arguments["mean"], arguments["se"]
+        if arguments["se_method"] == "given":
+            del arguments["se_method"]
+        return Curve.from_folds(**arguments)
 
     def to_frame(self) -> pd.DataFrame:
         """Return one row per candidate, simplest first, indexed by position in the source."""
@@ -288,7 +320,7 @@ class Curve:
     def __repr__(self) -> str:
         return f"<Curve of {len(self)} candidates over {self.param!r}; simpler: {self.order}>"
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         if "_frozen" in vars(self):
             raise AttributeError(f"A Curve is immutable. Use curve.replace({name}=...).")
         super().__setattr__(name, value)
@@ -296,7 +328,6 @@ class Curve:
     def _blank_out_failures(self) -> np.ndarray:
         failed = ~np.isfinite(self.mean)
         if self.values is not None:
-            self.values[np.isinf(self.values)] = np.nan
             failed |= np.isnan(self.values).any(axis=1)
         if failed.all():
             raise ValueError(
@@ -308,39 +339,62 @@ class Curve:
         if self.se is not None:
             self.se[failed] = np.nan
             self.se = None if np.isnan(self.se).all() else checks.not_negative(self.se, "se")
-        if self.size is not None:
-            checks.not_negative(self.size, "size")
         return failed
 
-    def _complexity(self) -> list[np.ndarray]:
-        if self.simpler is None:
-            return [np.zeros(len(self))]
-        if self.simpler == "size":
-            if self.size is None or np.isnan(self.size[~self.failed]).any():
-                raise ValueError(
-                    "simpler='size' needs the size of every candidate. Pass the data (X and y) "
-                    "with a fitted search, or size= with a table."
-                )
-            return [np.nan_to_num(self.size, nan=np.inf)]
-        declared = self.simpler if isinstance(self.simpler, Mapping) else {self.param: self.simpler}
-        columns = self.params | {self.param: self.x}
-        for name in declared:
-            checks.one_of(name, "simpler: the parameter ", tuple(columns))
-        return [order.complexity(columns[name], way, name) for name, way in declared.items()]
+    def _check_against_splits(self) -> None:
+        if self.values is None or self.se_method == "given":
+            return
+        rounding = 1e-12 * np.nanmax(np.abs(self.values))
+        pairs = [("means", self.mean, self.splits.mean)]
+        if self.se is not None:
+            pairs.append(("standard errors", self.se, self.splits.se))
+        for name, stated, compute in pairs:
+            if not np.isclose(stated, compute(), rtol=1e-9, atol=rounding)[~self.failed].all():
+                raise ValueError(f"The {name} don't match the split values. Use Curve.from_folds.")
+
+    def _show_as(self, metric: Metric) -> None:
+        self.greater_is_better = metric.greater_is_better
+        if metric.sign < 0:
+            self.metric, self.mean = metric.label, 0 - self.mean
+            self.train = None if self.train is None else 0 - self.train
+            if self.values is not None:
+                self.splits = replace(self.splits, values=0 - self.values)
+
+    def _check_sizes(self) -> None:
+        if self.size is not None:
+            checks.not_negative(self.size, "size")
+        is_partial = self.size is None or np.isnan(self.size[~self.failed]).any()
+        if self.order.by == "size" and is_partial:
+            raise KeywordError(
+                {"simpler": "size"},
+                " needs the size of every candidate. Pass the data (X and y) with a fitted "
+                "search, or ",
+                {"size": ...},
+                " with a table.",
+            )
 
     def _sort_and_freeze(self) -> None:
-        if self.simpler is None:
+        # Equally simple candidates are sorted by content, so that row order can't matter.
+        se = self.mean if self.se is None else self.se
+        rows = np.lexsort((se, self.loss, self.group, codes(self.x), self.rank))
+        if self.order.by is None:
             rows = np.arange(len(self))
-        elif self.rank.max() == len(self) - 1:
-            rows = np.empty_like(self.rank)
-            rows[self.rank] = np.arange(len(self))
-        else:  # equally simple candidates are sorted by content, so that row order can't matter
-            se = self.mean if self.se is None else self.se
-            rows = np.lexsort((se, self.loss, self.group, order.codes(self.x), self.rank))
-        self.params = {name: _read_only(column[rows]) for name, column in self.params.items()}
+
+        def frozen(array: np.ndarray) -> np.ndarray:
+            array = array[rows]
+            array.flags.writeable = False
+            return array
+
+        self.params = {name: frozen(column) for name, column in self.params.items()}
+        self.axes = {name: frozen(column) for name, column in self.axes.items()}
+        self.ranking = Ranking(*map(frozen, self.ranking))
+        if self.values is not None:
+            self.splits = replace(self.splits, values=frozen(self.values))
+        if self.weights is not None:
+            self.weights.flags.writeable = False
         for name, value in list(vars(self).items()):
             if isinstance(value, np.ndarray):
-                setattr(self, name, _read_only(value if name == "weights" else value[rows]))
+                setattr(self, name, frozen(value))
         self._frozen = True
 
 
@@ -348,6 +402,8 @@ def _optional(values: ArrayLike | None, name: str, length: int) -> np.ndarray | 
     return None if values is None else checks.numbers(values, name, length)
 
 
-def _read_only(array: np.ndarray) -> np.ndarray:
-    array.flags.writeable = False
-    return array
+def _columns(named: Mapping[str, Iterable[object]] | None, length: int) -> dict[str, np.ndarray]:
+    return {
+        name: checks.same_length(as_column(column), name, length)
+        for name, column in (named or {}).items()
+    }

@@ -1,156 +1,205 @@
 """Findings that a curve and its choice reveal by themselves. Readers add what only they see."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from onese.core import Curve, Note
-from onese.core.names import LEAVES, bare, meaning
-from onese.core.order import is_number
+from onese.core.columns import is_number, plain
+from onese.core.curve import Curve
+from onese.core.metric_names import RANKING, look_up
+from onese.core.names import LEAVES, NONZERO, bare, meaning
 
 ENOUGH_SPLITS = 5
 COARSE_JUMP = 3  # standard errors, between the choice and its simpler neighbour
-_IF_A_SCORE = (
-    "The metric is unnamed, so a score may have been read as an error: if so, pass "
-    "greater_is_better=True."
-)
+FLAT = 1e-10  # of the means' size
+
+
+class Note(NamedTuple):
+    """A finding about a curve or a choice: a stable code, one sentence, and a remedy.
+
+    Examples
+    --------
+    >>> print(Note("few-splits", "The SE rests on 3 splits.", "Use 5 or more folds."))
+    The SE rests on 3 splits. Use 5 or more folds. [few-splits]
+    """
+
+    code: str
+    message: str
+    remedy: str
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.remedy} [{self.code}]"
 
 
 def findings(curve: Curve, best: int, chosen: int) -> Iterator[Note]:
     """Yield the notes on a choice, given the positions of the best and chosen candidates."""
-    rivals = ~curve.failed
-    if curve.held:
-        rivals &= curve.group == curve.group[best]
-    line = np.flatnonzero(rivals)
-    yield from _on_the_data(curve)
-    # A score that is read as an error makes the simplest candidate look best.
-    is_assumed = curve.metric is None and not curve.greater_is_better
+    yield from on_the_results(curve)
+    known = {note.code for note in curve.notes}
+    usable = curve.mean[~curve.failed]
+    if "constant-data" in known:
+        return
+    if len(usable) > 1 and np.ptp(usable) <= FLAT * np.abs(usable).max():
+        yield Note(
+            "flat-curve",
+            "The curve is flat: every candidate has the same mean, so the simplest was chosen.",
+            "Check that the parameter reaches the model, and that X and y aren't constant.",
+        )
+        return
+    # The candidates that the order can compare with the best, simplest first.
+    line = np.flatnonzero(~curve.failed & (curve.ranking.kin == curve.ranking.kin[best]))
     if _is_empty(curve, chosen, line):
-        yield _empty_model(curve, is_assumed)
-    elif is_assumed and len(line) > 2 and best == line[0] and np.ptp(curve.loss[line]) > 0:
-        yield Note("direction-assumed", "The simplest candidate has the lowest mean.", _IF_A_SCORE)
-    if curve.held and curve.rank[line[0]] == curve.rank[line[-1]]:
-        way = curve.simpler if isinstance(curve.simpler, str) else [...]
+        yield _empty_model(curve)
+    if "last-round" in known:  # a halving search tried more than it shows
+        return
+    if curve.order.held and curve.rank[line[0]] == curve.rank[line[-1]]:
+        held = " and ".join(map(bare, curve.order.held))
         yield Note(
             "no-rivals",
-            f"No other candidate shares the best one's {' and '.join(map(bare, curve.held))}, so "
-            "the rule had nothing to choose from.",
-            f"Pass simpler={ {curve.param: way} } to run it over all candidates.",
+            f"No simpler or more complex candidate shares the best one's {held}, so the rule had "
+            "nothing to choose from.",
+            f"Search further values with that {held}, or order all candidates with a dict as "
+            "simpler.",
         )
     elif len(line) > 1:
-        yield from _on_the_grid(curve, best, chosen, line)
-        yield from _on_the_sizes(curve, best, chosen, line)
+        yield from _on_the_edges(curve, best, chosen, line)
+        if curve.order.by == "each" and (curve.group[line] == curve.group[best]).all():
+            yield from _on_the_spacing(curve, best, chosen, line)
+            yield from _on_the_sizes(curve, best, chosen, line)
 
 
-def _on_the_data(curve: Curve) -> Iterator[Note]:
+def on_the_results(curve: Curve) -> Iterator[Note]:
+    """Yield the notes that hold whether or not there is a choice."""
     if curve.failed.any():
         yield Note(
             "failed-candidates",
             f"{curve.failed.sum():,} of {len(curve):,} candidates failed and could not be chosen.",
             "Find out why (error_score='raise' in a search), since one of them might have won.",
         )
-    n_splits = curve.n_folds if curve.values is None else curve.values.shape[1]
-    if n_splits is not None and n_splits < ENOUGH_SPLITS:
+    if (count := curve.splits.count) is not None and count < ENOUGH_SPLITS:
         yield Note(
             "few-splits",
             "One split gives no SE."
-            if n_splits == 1
-            else f"The SE rests on only {n_splits} splits, so it is itself very uncertain.",
+            if count == 1
+            else f"The SE rests on only {count} splits, so it is itself very uncertain.",
             f"Use {ENOUGH_SPLITS} or more folds.",
         )
 
 
 def _is_empty(curve: Curve, position: int, line: np.ndarray) -> bool:
-    if curve.size is None:
-        return curve.closed_ends[0] and position == line[0]
-    return bool(curve.size[position] <= (1 if curve.size_name == LEAVES else 0))
+    is_end = curve.closed_ends[0] and position == line[0]
+    if curve.size is None or (curve.model.forced and curve.size_name != NONZERO):
+        return is_end
+    least = 1 if curve.size_name == LEAVES else len(curve.model.forced)
+    return bool(curve.size[position] <= least)
 
 
-def _empty_model(curve: Curve, is_assumed: bool) -> Note:
-    model = "The root, a tree with no split," if curve.size_name == LEAVES else "The empty model"
-    return Note(
-        "empty-model",
-        f"{model} was chosen: nothing clearly beats a constant.",
-        "Check that the predictors carry signal." + (f" {_IF_A_SCORE}" if is_assumed else ""),
-    )
+def _empty_model(curve: Curve) -> Note:
+    if curve.model.forced:
+        message = "Only the forced features were kept: no other clearly improves on them."
+    elif curve.size_name == LEAVES:
+        message = "The root, a tree with no split, was chosen: nothing clearly beats a constant."
+    else:
+        message = "The empty model was chosen: nothing clearly beats a constant."
+    return Note("empty-model", message, "Check that the predictors carry signal.")
 
 
-def _on_the_grid(curve: Curve, best: int, chosen: int, line: np.ndarray) -> Iterator[Note]:
-    name, rank = bare(curve.param), curve.rank
-    ordered_by_value = curve.simpler in ("smaller", "larger")
-    # A list of categories has no beyond.
-    extendable = not isinstance(curve.simpler, tuple)
-    if extendable and rank[best] == rank[line[-1]] and not _is_most_complex(curve, best):
+def _on_the_edges(curve: Curve, best: int, chosen: int, line: np.ndarray) -> Iterator[Note]:
+    is_last = curve.rank[best] == curve.rank[line[-1]] and not curve.closed_ends[1]
+    if is_last and curve.param == "rounds":
+        yield Note(
+            "best-at-edge",
+            "The best round is the last one, as it is when early stopping has cut the history at "
+            "the best round.",
+            "Only if there was no early stopping, run more rounds.",
+        )
+    elif is_last and (beyond := _beyond(curve, best, towards_simpler=False)):
         yield Note(
             "best-at-edge",
             "The best candidate is the most complex one tried, so the true optimum may lie beyond.",
-            f"Extend the grid to {_beyond(curve, towards_simpler=False)}.",
+            f"Extend the grid to {beyond}.",
         )
-    simpler = line[rank[line] < rank[chosen]]
-    if not simpler.size:
-        if extendable and not (_is_simplest(curve, chosen) or _is_empty(curve, chosen, line)):
-            yield Note(
-                "choice-at-edge",
-                "The choice is the simplest candidate tried, so a simpler one may qualify too.",
-                f"Extend the grid to {_beyond(curve, towards_simpler=True)}.",
-            )
-    elif ordered_by_value and curve.se is not None and curve.se[best] > 0:
-        neighbour = simpler[-1]
-        jump = (curve.loss[neighbour] - curve.loss[chosen]) / curve.se[best]
-        if jump > COARSE_JUMP and _has_room_between(curve, neighbour, chosen, len(line)):
-            low, high = sorted((curve.x[neighbour], curve.x[chosen]))
+    is_first = curve.rank[chosen] == curve.rank[line[0]] and not curve.closed_ends[0]
+    if not is_first or _is_empty(curve, chosen, line):
+        return
+    metric, scale = look_up(curve.metric), curve.scale or meaning(curve.param).scale
+    if metric and metric.label.startswith(RANKING) and scale == "log" and not curve.others:
+        yield Note(
+            "ranking-metric",
+            f"The choice is the most shrunken candidate tried. {curve.metric} only ranks the rows, "
+            "so it can't see shrinkage, and this model may predict nearly alike for all of them.",
+            "Tune on the log loss or the deviance.",
+        )
+    elif beyond := _beyond(curve, chosen, towards_simpler=True):
+        yield Note(
+            "choice-at-edge",
+            "The choice is the simplest candidate tried, so a simpler one may qualify too.",
+            f"Extend the grid to {beyond}.",
+        )
+
+
+def _beyond(curve: Curve, position: int, *, towards_simpler: bool) -> str:
+    """Name the values that lie beyond a candidate at the edge; nothing if there are none."""
+    if curve.order.by == "size":
+        return "simpler models" if towards_simpler else "more complex models"
+    is_end = _is_simplest if towards_simpler else _is_most_complex
+    return " or ".join(
+        f"{'smaller' if (way == 'smaller') == towards_simpler else 'larger'} values of {bare(name)}"
+        for name in curve.order.counted(curve.params_at(position))
+        if isinstance(way := curve.order.ways[name], str)  # a list of categories has no beyond
+        and not is_end(name, way, plain(curve.axes[name][position]))
+    )
+
+
+def _is_most_complex(name: str, way: str, value: object) -> bool:
+    unpenalised = way == "larger" and value == 0 and meaning(name).scale != "linear"
+    return unpenalised or value in (None, np.inf, meaning(name).most_complex)
+
+
+def _is_simplest(name: str, way: str, value: object) -> bool:
+    least = 2 if bare(name) in ("max_leaf_nodes", "num_leaves", "max_leaves", "n_knots") else 1
+    return way == "smaller" and isinstance(value, int) and 0 <= value <= least
+
+
+def _on_the_spacing(curve: Curve, best: int, chosen: int, line: np.ndarray) -> Iterator[Note]:
+    simpler = line[curve.rank[line] < curve.rank[chosen]]
+    by_value = isinstance(curve.order.ways.get(curve.param), str)
+    if not (simpler.size and by_value and curve.se is not None and curve.se[best] > 0):
+        return
+    jump = (curve.loss[simpler[-1]] - curve.loss[chosen]) / curve.se[best]
+    ends = curve.x[[simpler[-1], chosen]].tolist()
+    if jump > COARSE_JUMP and all(map(is_number, ends)):
+        low, high = sorted(ends)
+        if _has_room_between(low, high, curve.scale or meaning(curve.param).scale, len(line)):
             yield Note(
                 "coarse-grid",
                 f"The curve jumps {jump:.1f} SE across the threshold in one step of the grid.",
-                f"Add values of {name} between {low:.3g} and {high:.3g}.",
+                f"Add values of {bare(curve.param)} between {low:.3g} and {high:.3g}.",
             )
 
 
-def _beyond(curve: Curve, *, towards_simpler: bool) -> str:
-    if curve.simpler not in ("smaller", "larger"):
-        return "simpler models" if towards_simpler else "more complex models"
-    smaller = (curve.simpler == "smaller") == towards_simpler
-    return f"{'smaller' if smaller else 'larger'} values of {bare(curve.param)}"
-
-
-def _is_most_complex(curve: Curve, position: int) -> bool:
-    x = curve.x[position]
-    unpenalised = curve.simpler == "larger" and x == 0 and meaning(curve.param).scale != "linear"
-    limits = (None, np.inf, meaning(curve.param).most_complex)
-    return curve.closed_ends[1] or unpenalised or x in limits
-
-
-def _is_simplest(curve: Curve, position: int) -> bool:
-    counts_up = curve.simpler == "smaller" and curve.x.dtype.kind != "f"
-    least = 2 if bare(curve.param) in ("max_leaf_nodes", "num_leaves") else 1
-    return curve.closed_ends[0] or (counts_up and curve.x[position] in range(least + 1))
-
-
-def _has_room_between(curve: Curve, one: int, other: int, n_candidates: int) -> bool:
-    if not (is_number(curve.x[one]) and is_number(curve.x[other])):
-        return False
-    low, high = sorted((curve.x[one], curve.x[other]))
-    scale = curve.scale or meaning(curve.param).scale
+def _has_room_between(low: float, high: float, scale: str | None, n_candidates: int) -> bool:
     if scale == "even":  # a pruning sequence: nothing lies between its trees
         return False
-    if scale == "count" or isinstance(low, int | np.integer):
-        return bool(high - low > 1)
-    return bool(high > 1.5 * low) if scale == "log" else n_candidates < 10
+    if scale == "count" or isinstance(low, int):
+        return high - low > 1
+    return high > 1.5 * low if scale == "log" else n_candidates < 10
 
 
 def _on_the_sizes(curve: Curve, best: int, chosen: int, line: np.ndarray) -> Iterator[Note]:
-    if curve.size is None or curve.simpler == "size":
+    if curve.size is None:
         return
     size = curve.size[line]
     # A lasso's count wobbles along its path, so only the ends and the two candidates are judged.
     if (size == size[0]).all():
-        problem = f"Every candidate has size {size[0]:g}"
+        yield Note(
+            "size-order",
+            f"Every candidate has size {size[0]:g}: {bare(curve.param)} drops nothing here.",
+            "Don't call the chosen model smaller than the best.",
+        )
     elif size[0] > size[-1] or curve.size[chosen] > curve.size[best]:
-        problem = "Some candidates that count as simpler are larger"
-    else:
-        return
-    yield Note(
-        "size-order",
-        f"{problem}, so size doesn't follow the declared order ({curve.order}).",
-        "Check the order, and don't call the choice smaller: ridge shrinks but drops nothing.",
-    )
+        yield Note(
+            "size-order",
+            f"Some candidates that count as simpler ({curve.order}) are larger.",
+            "Check the order, or order the candidates by size.",
+        )

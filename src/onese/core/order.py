@@ -1,150 +1,186 @@
-"""Turn a declaration of what is simpler into a ranking of candidates."""
+"""Which candidates are simpler than which, and the words for that."""
 
-import enum
-from collections.abc import Mapping, Sequence
-from numbers import Real
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from onese.core.columns import codes, dense_rank, is_number, is_unset, plain
+from onese.core.errors import KeywordError, Question, listed
 from onese.core.names import bare
 
-Direction = str | Sequence[Any]
-Simpler = Direction | Mapping[str, Direction] | None
+Way = str | tuple[object, ...]  # "smaller", "larger", or the values simplest first
+Columns = Mapping[str, np.ndarray]
 
 
-class _Unset(enum.Enum):
-    UNSET = "unset"
+class Ranking(NamedTuple):
+    """An order applied to some candidates."""
 
-    def __repr__(self) -> str:
-        return "unset"
+    rank: np.ndarray  # complexity, from 0; equally simple candidates share a rank
+    kin: np.ndarray  # equal for candidates that can be compared
+    levels: np.ndarray  # (candidates, parameters): a rival exceeds the best in none of these
 
-    __str__ = __repr__
-
-
-UNSET = _Unset.UNSET
-"""The value of a parameter that a candidate doesn't have, as in a list of grids."""
-
-
-def is_number(value: Any) -> bool:
-    """Tell numbers from ``None``, booleans and categories."""
-    return isinstance(value, Real) and not isinstance(value, bool)
+    def rivals(self, best: int | np.ndarray) -> np.ndarray:
+        """Mark the candidates that may replace the best one; a row for each, given several."""
+        no_higher = (self.levels <= self.levels[best][..., None, :]).all(axis=-1)
+        return no_higher & (self.kin == self.kin[best][..., None])
 
 
-def plain(value: Any) -> Any:
-    """Return a NumPy scalar as Python's own, and anything else as it is."""
-    return value.item() if isinstance(value, np.generic) else value
+@dataclass(frozen=True)
+class Order:
+    """The order of complexity that a rule follows.
+
+    Attributes
+    ----------
+    by : {"each", "all", "size", None}
+        "each": by the first of ``ways``, then the next. "all": by the sum of their ranks, among
+        the candidates that are no more complex than the best in any. "size": by measured size.
+    ways : dict
+        Each ordering parameter's direction.
+    held : tuple of str
+        The parameters in which a rival must equal the best candidate.
+    sizing, shrinking : tuple of str
+        Under "all", the ``shrinking`` parameters don't count where one of ``sizing`` applies.
+    """
+
+    by: Literal["each", "all", "size"] | None = None
+    ways: Mapping[str, Way] = field(default_factory=dict)
+    held: tuple[str, ...] = ()
+    sizing: tuple[str, ...] = ()
+    shrinking: tuple[str, ...] = ()
+
+    @classmethod
+    def parse(cls, simpler: Simpler, param: str, others: Iterable[str] = ()) -> Order:
+        """Read ``simpler``. A single direction is along ``param``, with the ``others`` held."""
+        if isinstance(simpler, Order):
+            return simpler
+        if simpler is None:
+            return cls()
+        if isinstance(simpler, Mapping) and simpler:
+            return cls("each", {name: _way(way) for name, way in simpler.items()})
+        if isinstance(simpler, str) and simpler == "size":
+            return cls("size")
+        return cls("each", {param: _way(simpler)}, tuple(others))
+
+    def as_simpler(self, param: str, others: Iterable[str]) -> Simpler:
+        """Return the plainest ``simpler`` that gives this order."""
+        spellings = (None, "size", self.ways.get(param), dict(self.ways) or None)
+        return next((each for each in spellings if self.parse(each, param, others) == self), self)
+
+    def side(self, param: str) -> int:
+        """Return -1 if a parameter's smaller or first values are simpler, 1 if not, else 0."""
+        return 0 if param not in self.ways else 1 if self.ways[param] == "larger" else -1
+
+    def counted(self, present: Collection[str]) -> list[str]:
+        """Return the parameters that order a candidate which has these ones."""
+        ignored = self.shrinking if any(name in present for name in self.sizing) else ()
+        applying = self.ways if self.by == "each" else (n for n in self.ways if n in present)
+        return [name for name in applying if name not in ignored]
+
+    def words(
+        self, name: Callable[[str], str] = bare, present: Collection[str] | None = None
+    ) -> str:
+        """Say which candidates are simpler. ``present`` names the best one's parameters."""
+        if self.by in (None, "size"):
+            return "smaller size" if self.by else "none declared"
+        parts = [
+            f"{way} {name(param)}"
+            if isinstance(way := self.ways[param], str)
+            else f"{name(param)} in the order {', '.join(map(str, way))}"
+            for param in self.counted(self.ways if present is None else present)
+        ]
+        if self.by == "each" or len(parts) < 2:
+            return ", then ".join(parts) or "none within the best one's kind"
+        each = f"{', '.join(parts[:-1])} and {parts[-1]}"
+        return f"{each} together, and in none of them more complex than the best"
+
+    def __str__(self) -> str:
+        return self.words()
+
+    def apply(self, params: Columns, axes: Columns, size: np.ndarray | None) -> Ranking:
+        """Rank candidates, given their parameters as they were set and as they are drawn."""
+        if unknown := [name for name in (*self.ways, *self.held) if name not in params]:
+            problem = f": the parameter {unknown[0]!r} is not known. Use one of {listed(params)}."
+            raise KeywordError({"simpler": ...}, problem)
+        n = len(next(iter(axes.values())))
+        kin, no_levels = [params[name] for name in self.held], np.zeros((n, 0))
+        if self.by == "size":
+            assert size is not None
+            return Ranking(codes(np.nan_to_num(size, nan=np.inf)), dense_rank(kin, n), no_levels)
+        keys = {name: complexity(way, axes[name], params[name]) for name, way in self.ways.items()}
+        if self.by != "all":
+            for name, key in keys.items():
+                _require_places(name, self.ways[name], axes[name], np.isnan(key))
+            return Ranking(dense_rank(list(keys.values()), n), dense_rank(kin, n), no_levels)
+
+        has_size = np.zeros(n, dtype=bool)
+        for name in self.sizing:
+            has_size |= ~is_unset(params[name])
+        levels = np.zeros((n, len(keys)))
+        for column, (name, key) in enumerate(keys.items()):
+            counts = ~has_size if name in self.shrinking else np.ones(n, dtype=bool)
+            placed = counts & ~np.isnan(key)
+            level = codes(key[placed])
+            levels[placed, column] = level / level.max(initial=1)
+            # A value with no place, such as gamma="scale", can be compared only with itself.
+            kin.append(np.where(counts & ~placed, codes(params[name]), -1))
+        return Ranking(codes(levels.sum(axis=1).round(10)), dense_rank(kin, n), levels)
 
 
-def as_column(values: Any) -> np.ndarray:
-    """Copy parameter values into an array, keeping each one's type: 1 isn't always 1.0."""
-    if hasattr(values, "__array__") and np.asarray(values).dtype.kind in "iuf":
-        return np.array(values)
-    items = [plain(value) for value in values]
-    if {type(item) for item in items} in ({int}, {float}):
-        return np.array(items)
-    return np.fromiter(items, dtype=object, count=len(items))
+Simpler = str | Sequence[object] | Mapping[str, str | Sequence[object]] | Order | None
 
 
-def codes(column: np.ndarray) -> np.ndarray:
-    """Number a column's distinct values in an order that doesn't depend on the rows'."""
-    if column.dtype != object:
-        if (column[1:] > column[:-1]).all():  # most grids come sorted, one way or the other
-            return np.arange(len(column))
-        if (column[1:] < column[:-1]).all():
-            return np.arange(len(column))[::-1]
-        if column.dtype.kind == "i" and 0 <= column.min() <= column.max() <= 4 * len(column):
-            return (np.cumsum(np.bincount(column) > 0) - 1)[column]  # counting beats sorting
-        return np.unique(column, return_inverse=True)[1]
-    keys = [
-        (0, value, type(value).__name__) if is_number(value) else (1, 0, repr(value))
-        for value in column
-    ]
-    numbering = {key: code for code, key in enumerate(sorted(set(keys)))}
-    return np.array([numbering[key] for key in keys])
-
-
-def varies(column: np.ndarray) -> bool:
-    """Tell whether a column holds more than one value."""
-    values = codes(column) if column.dtype == object else column
-    return bool((values != values[:1]).any())
-
-
-def dense_rank(keys: Sequence[np.ndarray]) -> np.ndarray:
-    """Rank rows 0, 1, 2, ... by the first key, then the next; equal rows share a rank."""
-    rank = codes(keys[0])
-    for key in keys[1:]:
-        finer = codes(key)
-        rank = codes(rank * (finer.max() + 1) + finer)
-    return rank
-
-
-def complexity(column: np.ndarray, direction: Any, name: str) -> np.ndarray:
-    """Return numbers that grow with complexity along one parameter."""
-    if isinstance(direction, tuple):
-        return _listed_position(column, direction, name)
-    if direction not in ("smaller", "larger"):
-        raise ValueError(
-            f"simpler={direction!r} is not a direction. Pass 'smaller' or 'larger' (the values of "
-            f"{name!r} that give simpler models), 'size', a dict of parameters, or the values "
-            "listed simplest first."
-        )
-    sign = 1.0 if direction == "smaller" else -1.0
-    if column.dtype != object:
-        return sign * column
-    for value in column:
-        if value is not None and not is_number(value):
-            raise ValueError(
-                f"{name!r} has the value {value!r}, which is neither smaller nor larger than a "
-                "number. Pass simpler=[...] with its values listed simplest first."
-            )
-    # None means "no limit", the most complex value whichever way the numbers run.
-    return np.array([np.inf if value is None else sign * value for value in column])
-
-
-def _listed_position(column: np.ndarray, listed: tuple[Any, ...], name: str) -> np.ndarray:
-    # Types first, so that 1 and 1.0 can both be listed; text last, for estimators and tuples.
-    exact = {repr(plain(value)): place for place, value in enumerate(listed)}
-    places = []
-    for value in column.tolist():
-        if repr(value) in exact:
-            places.append(exact[repr(value)])
-        elif value in listed:
-            places.append(listed.index(value))
-        elif str(value) in listed:
-            places.append(listed.index(str(value)))
-        else:
-            raise ValueError(
-                f"simpler= doesn't list the value {value!r} of {name!r}. List every value, "
-                "simplest first."
-            )
-    return np.array(places)
-
-
-def normalise(simpler: Any) -> Simpler:
-    """Copy a declaration, with its lists as tuples."""
-    if simpler is None or isinstance(simpler, str):
-        return simpler
-    if isinstance(simpler, Mapping) and simpler:
-        return {name: normalise(direction) for name, direction in simpler.items()}  # type: ignore[misc]
-    if np.iterable(simpler) and not isinstance(simpler, set | frozenset | Mapping):
-        return tuple(plain(value) for value in simpler)
-    raise ValueError(
-        f"simpler={simpler!r} gives no order. Pass 'smaller', 'larger', 'size', a dict such as "
-        "{'max_depth': 'smaller'}, or a list of the values, simplest first."
+def _way(declared: object) -> Way:
+    if isinstance(declared, str) and declared in ("smaller", "larger"):
+        return declared
+    if isinstance(declared, Iterable) and not isinstance(declared, str | set | frozenset | Mapping):
+        return tuple(map(plain, declared))
+    raise KeywordError(
+        {"simpler": declared},
+        " is not a direction and gives no order. Pass 'smaller' or 'larger' (the values that give "
+        "simpler models), 'size', a direction for each parameter, or the values simplest first.",
     )
 
 
-def describe(simpler: Simpler, param: str) -> str:
-    """Say in words which candidates count as simpler."""
-    if simpler is None:
-        return "none declared"
-    if isinstance(simpler, Mapping):
-        return ", then ".join(
-            describe(direction, bare(name)) for name, direction in simpler.items()
+def complexity(way: Way, axis: np.ndarray, given: np.ndarray) -> np.ndarray:
+    """Return numbers that grow with complexity along one parameter; NaN for no place in it."""
+    if isinstance(way, tuple):
+        return _listed_places(way, axis, given)
+    sign = 1.0 if way == "smaller" else -1.0
+    if axis.dtype != object:
+        return sign * axis
+    # None means "no limit", the most complex value whichever way the numbers run.
+    return np.array([sign * v if is_number(v) else np.inf if v is None else np.nan for v in axis])
+
+
+def _listed_places(way: tuple[object, ...], axis: np.ndarray, given: np.ndarray) -> np.ndarray:
+    exact = {repr(value): place for place, value in enumerate(way)}
+
+    def place(*spellings: object) -> float:
+        # Types first, so that 1 and 1.0 can both be listed; text last, for estimators and tuples.
+        found = [exact[repr(value)] for value in spellings if repr(value) in exact]
+        loose = (value for value in (*spellings, *map(str, spellings)) if value in way)
+        return found[0] if found else next(map(way.index, loose), np.nan)
+
+    return np.array([place(*pair) for pair in zip(given.tolist(), axis.tolist(), strict=True)])
+
+
+def _require_places(name: str, way: Way, axis: np.ndarray, unplaced: np.ndarray) -> None:
+    if unplaced.any():
+        value = plain(axis[unplaced.argmax()])
+        problem = "doesn't list" if isinstance(way, tuple) else "gives no place to"
+        raise Question(
+            f"The order {problem} the value {value!r} of {name!r}. Pass every value, listed "
+            "simplest first: ",
+            {"param": name, "simpler": distinct_values(axis)},
+            ".",
         )
-    if simpler == "size":
-        return "smaller size"
-    if isinstance(simpler, str):
-        return f"{simpler} {param}"
-    return f"{param} in the order {', '.join(map(str, simpler))}"
+
+
+def distinct_values(column: np.ndarray) -> list[object]:
+    """Return a column's values once each, in a form that can be pasted as ``simpler``."""
+    values = {repr(value): value for value in column.tolist()}.values()
+    return [v if isinstance(v, int | float | str | tuple | None) else str(v) for v in values]

@@ -2,14 +2,29 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar, Protocol
 
 import numpy as np
 
-from onese.core import Curve
-from onese.core.order import is_number
-from onese.core.splits import split_mean
+from onese.core.columns import is_number
+from onese.core.curve import Curve
+from onese.core.errors import KeywordError, Question
+from onese.core.splits import Splits, split_mean
+
+Position = int | np.ndarray  # one candidate's, or one in each of a stack of resampled curves
+
+
+class Means(Protocol):
+    """What a rule reads: a Curve, or a stack of resampled curves."""
+
+    @property
+    def mean(self) -> np.ndarray: ...
+    @property
+    def se(self) -> np.ndarray | None: ...
+    @property
+    def splits(self) -> Splits: ...
 
 
 class Rule(ABC):
@@ -21,11 +36,8 @@ class Rule(ABC):
         """Raise if the curve lacks what the rule needs."""
 
     @abstractmethod
-    def margin(self, curve: Any, best: Any) -> np.ndarray:
-        """Return one margin, or one per candidate, given the best candidate's position.
-
-        A stack of resampled curves works too, with one position for each.
-        """
+    def margin(self, curve: Means, best: Position) -> np.ndarray:
+        """Return one margin, or one per candidate, given the best candidate's position."""
 
     @property
     @abstractmethod
@@ -47,19 +59,23 @@ class _MultipleOfSE(Rule):
 
     def check(self, curve: Curve, best: int) -> None:
         if self.per_candidate:
-            require_shared_splits(curve, type(self).__name__, "use OneSE")
-        remedy = "or use rule=Tolerance(...), which needs none."
+            other = Tolerance(relative=0.01) if curve.se is None else OneSE()
+            require_shared_splits(curve, {"rule": self}, "use ", {"rule": other})
         if curve.se is None and curve.n_folds == 1:
-            raise ValueError(f"One split gives no standard error. Use several folds, {remedy}")
-        if curve.se is None:
-            raise ValueError(
-                f"There are no standard errors. Name a table's column with se= or sd=, {remedy}"
-            )
-        if np.isnan(curve.se[best]):
-            raise ValueError(
+            problem = "One split gives no standard error. Use several folds"
+        elif curve.se is None:
+            advice = (note.remedy for note in curve.notes if note.code == "no-fold-scores")
+            remedy = next(advice, "Add a column 'se', or name the table's column of SEs or SDs.")
+            problem = f"There are no standard errors. {remedy.rstrip('.')}"
+        elif np.isnan(curve.se[best]):
+            problem = (
                 f"The best candidate, {curve.param} = {curve.x[best]} in row "
-                f"{curve.index[best] + 1} of the results, has no SE. Supply it, {remedy}"
+                f"{curve.index[best] + 1} of the results, has no SE. Supply it"
             )
+        else:
+            return
+        tolerance = {"rule": Tolerance(relative=0.01)}
+        raise Question(f"{problem}, or state a difference that doesn't matter: ", tolerance, ".")
 
 
 class OneSE(_MultipleOfSE):
@@ -78,7 +94,7 @@ class OneSE(_MultipleOfSE):
     [8, 4, 2]
     """
 
-    def margin(self, curve: Any, best: Any) -> np.ndarray:
+    def margin(self, curve: Means, best: Position) -> np.ndarray:
         return self.k * at(curve.se, best)
 
     @property
@@ -108,8 +124,9 @@ class PairedSE(_MultipleOfSE):
 
     per_candidate = True
 
-    def margin(self, curve: Any, best: Any) -> np.ndarray:
-        return self.k * curve.standard_error(curve.values - _row(curve.values, best))
+    def margin(self, curve: Means, best: Position) -> np.ndarray:
+        values = np.asarray(curve.splits.values)
+        return self.k * curve.splits.se(values - _row(values, best))
 
     @property
     def label(self) -> str:
@@ -141,11 +158,12 @@ class CorrelatedSE(_MultipleOfSE):
 
     per_candidate = True
 
-    def margin(self, curve: Any, best: Any) -> np.ndarray:
-        shifted = curve.values - curve.values[..., :1]  # so that equal values give exactly zero
-        centred = shifted - split_mean(shifted, curve.weights)[..., None]
-        variance = split_mean(centred**2, curve.weights)
-        covariance = split_mean(centred * _row(centred, best), curve.weights)
+    def margin(self, curve: Means, best: Position) -> np.ndarray:
+        values, weights = np.asarray(curve.splits.values), curve.splits.weights
+        shifted = values - values[..., :1]  # so that equal values give exactly zero
+        centred = shifted - split_mean(shifted, weights)[..., None]
+        variance = split_mean(centred**2, weights)
+        covariance = split_mean(centred * _row(centred, best), weights)
         scale = np.sqrt(variance * at(variance, best))
         rho = covariance / np.where(scale == 0, 1, scale)
         return self.k * at(curve.se, best) * np.sqrt(np.maximum(1 - rho, 0))
@@ -194,7 +212,11 @@ class Tolerance(Rule):
                 f"relative={self.relative!r} is over 100%. Pass a fraction: 0.05 means 5%."
             )
 
-    def margin(self, curve: Any, best: Any) -> np.ndarray:
+    def __repr__(self) -> str:
+        name = "absolute" if self.relative is None else "relative"
+        return f"Tolerance({name}={getattr(self, name)!r})"
+
+    def margin(self, curve: Means, best: Position) -> np.ndarray:
         return (self.absolute or 0) + (self.relative or 0) * np.abs(at(curve.mean, best))
 
     @property
@@ -215,9 +237,11 @@ def check_rule(rule: object) -> None:
         )
 
 
-def listed_rules(rules: Any) -> list[Rule | None]:
+def listed_rules(rules: Rule | Sequence[Rule] | None) -> list[Rule | None]:
     """Return one rule, or several, as a checked list."""
-    listed = list(rules) if isinstance(rules, list | tuple) else [rules]
+    listed: list[Rule | None] = (
+        [*rules] if isinstance(rules, Sequence) and not isinstance(rules, str) else [rules]
+    )
     if not listed:
         raise ValueError("rule is an empty list. Pass at least one, such as OneSE().")
     for rule in listed:
@@ -230,25 +254,29 @@ def _check_amount(name: str, amount: float) -> None:
         raise ValueError(f"{name}={amount!r} isn't a margin. Pass a finite number, 0 or more.")
 
 
-def at(array: np.ndarray, position: Any) -> np.ndarray:
+def at(array: np.ndarray | None, position: Position) -> np.ndarray:
     """Return one candidate's entry, shaped to broadcast against all candidates."""
-    return np.take_along_axis(array, np.asarray(position)[..., None], axis=-1)
+    return np.take_along_axis(np.asarray(array), np.asarray(position)[..., None], axis=-1)
 
 
-def _row(values: np.ndarray, position: Any) -> np.ndarray:
+def _row(values: np.ndarray, position: Position) -> np.ndarray:
     return np.take_along_axis(values, np.asarray(position)[..., None, None], axis=-2)
 
 
-def require_shared_splits(curve: Curve, user: str, alternative: str) -> np.ndarray:
+def require_shared_splits(
+    curve: Curve, user: str | dict[str, Rule], *alternative: str | dict[str, Rule]
+) -> np.ndarray:
     """Return the per-split values, or raise unless all candidates met the same splits."""
     if curve.values is None or curve.values.shape[1] < 2:
-        raise ValueError(
-            f"{user} needs each candidate's value on two or more splits, which this source "
-            f"doesn't keep. Pass per-split values, or {alternative}."
+        problem = (
+            "each candidate's value on two or more splits, which this source doesn't keep. Pass "
+            "per-split values"
         )
-    if not curve.shared_splits:
-        raise ValueError(
-            f"{user} needs the same splits for every candidate, but this search drew new ones "
-            f"for each. Give its splitter an integer random_state, or {alternative}."
+    elif not curve.shared_splits:
+        problem = (
+            "the same splits for every candidate, but this search drew new ones for each. Give "
+            "its splitter an integer random_state"
         )
-    return curve.values
+    else:
+        return curve.values
+    raise KeywordError(user, f" needs {problem}, or ", *alternative, ".")

@@ -5,55 +5,88 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from onese.core import Curve, Note
 from onese.core.checks import one_of
-from onese.core.notes import findings
-from onese.core.order import plain
-from onese.core.rules import OneSE, Rule, at, check_rule
+from onese.core.columns import is_number, plain
+from onese.core.curve import Curve
+from onese.core.errors import Question
+from onese.core.names import bare
+from onese.core.notes import Note, findings
+from onese.core.order import distinct_values
+from onese.core.rules import OneSE, Position, Rule, check_rule
 
 if TYPE_CHECKING:
     import pandas as pd
+    from numpy.typing import ArrayLike
+    from sklearn.base import BaseEstimator
 
 # Means this close, relative to their size, are equal: 0.7 + 0.1 reaches 0.8.
 ROUNDING = 64 * np.finfo(float).eps
 
 
-def decide(curve: Curve, rule: Rule | None = None) -> Selection:
-    """Apply a rule to a curve: by default the source's own, or else one standard error."""
+class Threshold(NamedTuple):
+    """What a rule says before any order is used."""
+
+    rule: Rule
+    best: int  # a position in the curve's arrays
+    value: float | np.ndarray  # the worst mean that is close enough
+    inside: np.ndarray  # which candidates are at or inside it
+
+
+def find_threshold(curve: Curve, rule: Rule | None = None) -> Threshold:
+    """Find the best candidate and the rule's threshold: by default the source's, or one SE."""
     check_rule(rule)
     rule = rule or curve.rule or OneSE()
-    if curve.simpler is None:
-        raise ValueError(
-            f"The values of {curve.param!r} have no order of complexity, so none is simplest. "
-            f"Pass simpler={list(dict.fromkeys(map(str, curve.x[:20])))}, arranged simplest first."
-        )
     best = int(find_best(curve.loss))
     rule.check(curve, best)
     margin = rule.margin(curve, best)
-    eligible, chosen = find_chosen(curve, curve.loss, best, margin)
-    eligible.flags.writeable = False
-    threshold = curve.mean[best] + (-margin if curve.greater_is_better else margin)
-    threshold = threshold if rule.per_candidate else threshold.item()
-    return Selection(
-        curve, rule, candidate(curve, best), candidate(curve, int(chosen)), threshold, eligible
-    )
+    value = curve.mean[best] + (-margin if curve.greater_is_better else margin)
+    inside = within(curve.loss, curve.loss[best], margin)
+    return Threshold(rule, best, value if rule.per_candidate else value.item(), inside)
+
+
+def decide(curve: Curve, rule: Rule | None = None) -> Selection:
+    """Choose the simplest of the best candidate's rivals that lie inside the threshold."""
+    if curve.order.by is None:
+        raise _ask_for_order(curve)
+    rule, best, threshold, inside = find_threshold(curve, rule)
+    eligible, chosen = find_chosen(curve, curve.loss, best, inside)
+    eligible.flags.writeable = inside.flags.writeable = False
+    pair = candidate(curve, best), candidate(curve, int(chosen))
+    return Selection(curve, rule, *pair, threshold, eligible, inside)
 
 
 def allows_no_choice(curve: Curve) -> bool:
     """Tell whether a curve lacks the order or the SE that the default rule needs."""
-    return curve.rule is None and (curve.simpler is None or curve.se is None)
+    return curve.order.by is None or (curve.rule is None and curve.se is None)
+
+
+def _ask_for_order(curve: Curve) -> Question:
+    name, param = bare(curve.param), {"param": curve.param} if curve.others else {}
+    if all(is_number(value) or value is None for value in curve.x.tolist()):
+        return Question(
+            f"It isn't known which values of {name!r} give simpler models. Pass ",
+            param | {"simpler": "larger"},
+            " (as for a penalty) or ",
+            param | {"simpler": "smaller"},
+            " (as for a depth or a count).",
+        )
+    return Question(
+        f"The values of {name!r} have no order of complexity, so none is simplest. Pass ",
+        param | {"simpler": distinct_values(curve.x)},
+        ", arranged simplest first.",
+    )
 
 
 # The next three take one row of losses, simplest first, or a stack of resampled rows.
 
 
-def within(loss: np.ndarray, least: Any, margin: Any = 0.0) -> np.ndarray:
+def within(loss: np.ndarray, least: ArrayLike, margin: float | np.ndarray = 0.0) -> np.ndarray:
     """Mark the losses at or below ``least + margin``, allowing for rounding. NaN never is."""
-    return loss <= least + margin + ROUNDING * (np.abs(least) + margin)
+    return loss <= np.add(least, margin) + ROUNDING * (np.abs(least) + margin)
 
 
 def find_best(loss: np.ndarray) -> np.ndarray:
@@ -62,12 +95,10 @@ def find_best(loss: np.ndarray) -> np.ndarray:
 
 
 def find_chosen(
-    curve: Curve, loss: np.ndarray, best: Any, margin: Any
+    curve: Curve, loss: np.ndarray, best: Position, inside: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return which candidates are eligible, and the position of the simplest of them."""
-    eligible = within(loss, at(loss, best), margin)
-    if curve.held:
-        eligible &= curve.group == curve.group[best, None]
+    eligible = inside & curve.ranking.rivals(best)
     simplest_rank = curve.rank[eligible.argmax(axis=-1, keepdims=True)]
     return eligible, find_best(np.where(eligible & (curve.rank == simplest_rank), loss, np.nan))
 
@@ -134,8 +165,9 @@ class Selection:
         The candidate with the best mean, and the simplest eligible one.
     threshold : float or ndarray
         The worst eligible mean; one per candidate for ``PairedSE`` and ``CorrelatedSE``.
-    eligible : ndarray of bool
-        Which of the curve's candidates are at or inside the threshold.
+    inside, eligible : ndarray of bool
+        Which of the curve's candidates are at or inside the threshold; and which of those the
+        order lets replace the best. With one parameter they are the same.
     notes : tuple of Note
         Reasons to distrust the choice, each with a remedy.
 
@@ -154,12 +186,20 @@ class Selection:
     chosen: Candidate
     threshold: float | np.ndarray
     eligible: np.ndarray
+    inside: np.ndarray
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:
         return (*self.curve.notes, *findings(self.curve, self.best.position, self.chosen.position))
 
-    def refit(self, X: Any, y: Any = None, *, which: str = "chosen", **fit_params: Any) -> Any:
+    def refit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        *,
+        which: str = "chosen",
+        **fit_params: object,
+    ) -> BaseEstimator:
         """Fit a fresh copy of the source's estimator at the chosen parameters.
 
         Parameters
@@ -179,6 +219,8 @@ class Selection:
                 f"selection.{which}.params, which is {params}."
             )
         model = self.curve.make_model(params)
+        if self.curve.fit_model is not None:
+            return self.curve.fit_model(model, X, y, **fit_params)
         model.fit(X, y, **fit_params)
         return model
 
@@ -206,9 +248,10 @@ class Selection:
 
     def to_json(self, path: str | PathLike[str] | None = None) -> str:
         """Return a record that ``select`` and ``plot`` read back; also save it, given a path."""
-        from onese.reports import record
+        from onese.reports import files
+        from onese.sources import record
 
-        return record.write(self, path)
+        return files.saved(record.write(self), path)
 
     def caption(self, *, latex: bool = False) -> str:
         """Return a figure caption that states the method and the result, as text or LaTeX."""

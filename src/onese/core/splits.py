@@ -1,8 +1,124 @@
-"""Means and standard errors of per-split values."""
+"""The splits of a cross-validation, and the means and standard errors that follow from them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from onese.core import checks
+from onese.core.errors import Question, refusal
+
 SE_METHODS = ("folds", "pooled", "nadeau-bengio")
+MOST_IN_ONE_RUN = 10  # more splits than this, with no splitter, may well be repeats
+_ONE_RUN = "splits, read as one run"
+
+
+@dataclass(frozen=True, eq=False)
+class Splits:
+    """How the candidates were validated, with their (candidates, splits) ``values`` if known."""
+
+    values: np.ndarray | None = None
+    weights: np.ndarray | None = None
+    n_folds: int | None = None  # in one repeat
+    se_method: str | None = None
+    test_ratio: float | None = None  # test rows over training rows, in random subsampling
+    shared: bool = True  # whether all candidates met the same splits
+    key: str | None = None  # equal keys mean equal partitions of the rows
+    scheme: str | None = None  # the resampling's name, where "K-fold CV" would be untrue
+
+    @property
+    def count(self) -> int | None:
+        """The number of splits in all, if it is known."""
+        return self.n_folds if self.values is None else self.values.shape[1]
+
+    @property
+    def method(self) -> str:
+        """The SE method: the one named, or the one that suits the splits."""
+        if self.se_method in SE_METHODS:
+            return self.se_method
+        return "folds" if self.test_ratio is None else "nadeau-bengio"
+
+    @property
+    def name(self) -> str:
+        """The resampling in words, as far as it is known, such as "10-fold CV"."""
+        if self.count is None:
+            return "CV"
+        if self.count == 1:
+            return "one split"
+        if self.scheme is not None:
+            return self.scheme
+        if self.test_ratio is not None:
+            return f"{self.count:,} random splits"
+        if self.n_folds and self.n_folds != self.count:
+            return f"{self.count // self.n_folds} × {self.n_folds}-fold CV"
+        # A pooled SE doesn't record whether its splits were folds, repeats or bootstrap samples.
+        return f"{self.count:,} splits" if self.method == "pooled" else f"{self.count:,}-fold CV"
+
+    def with_folds(self, n_folds: int | None) -> Splits:
+        """Return these splits with the number of folds in one repeat, as the caller gave it."""
+        if n_folds is None:
+            return self
+        is_stale = n_folds != self.n_folds or str(self.scheme).endswith(_ONE_RUN)
+        return replace(self, n_folds=n_folds, scheme=None if is_stale else self.scheme)
+
+    def as_one_run(self, count: int, *, called_folds: bool = False) -> Splits:
+        """Return ``count`` splits of no known splitter as one run; or ask, if there are many."""
+        if self.method != "folds":  # the other methods take no account of repeats
+            return replace(self, n_folds=count)
+        if count > MOST_IN_ONE_RUN:
+            usual = next((folds for folds in (5, 10, 3, 4) if count % folds == 0), count)
+            raise Question(
+                f"There are {count} splits and no splitter. That may count rows or repeats, which "
+                "would make the SE too small. Pass the number of folds in one repeat, such as ",
+                {"n_folds": usual},
+                f" (or {count}, if they are the folds of one run)." if usual < count else ".",
+            )
+        return replace(self, n_folds=count, scheme=None if called_folds else f"{count} {_ONE_RUN}")
+
+    def mean(self) -> np.ndarray:
+        """Return each candidate's mean."""
+        assert self.values is not None
+        return split_mean(self.values, self.weights)
+
+    def se(self, values: np.ndarray | None = None) -> np.ndarray:
+        """Return the SE of each candidate's mean, or that of other values on the same splits."""
+        values = self.values if values is None else values
+        assert values is not None
+        weights, n_folds = self.weights, self.n_folds or values.shape[-1]
+        if self.method == "folds":
+            # Repeats reuse the same rows, so their variances are averaged rather than divided.
+            repeats = values.reshape(*values.shape[:-1], -1, n_folds)
+            if weights is not None:
+                weights = weights.reshape(*weights.shape[:-1], -1, n_folds)
+            return np.sqrt(_sample_variance(repeats, weights).mean(axis=-1) / n_folds)
+        share = 1 / values.shape[-1]
+        if self.method == "nadeau-bengio":
+            share += 1 / (n_folds - 1) if self.test_ratio is None else self.test_ratio
+        return np.sqrt(_sample_variance(values, weights) * share)
+
+    def se_from_sd(self, sd: np.ndarray, ddof: int, counts: np.ndarray | None = None) -> np.ndarray:
+        """Return the SEs for SDs over ``n_folds`` splits, or over each row's own count of them."""
+        if self.method == "nadeau-bengio":
+            raise refusal("se_method", "this source keeps no per-split values to recompute from")
+        if counts is None and self.n_folds == 1:
+            raise refusal("n_folds", "one split has no standard deviation")
+        return sd / np.sqrt(np.asarray(self.n_folds if counts is None else counts) - 1 + ddof)
+
+    def checked(self, n_candidates: int) -> Splits:
+        """Return a validated copy, in which an infinite value is NaN."""
+        checks.one_of(self.se_method, "se_method", (None, "given", *SE_METHODS))
+        if self.test_ratio is not None and not 0 < self.test_ratio < np.inf:
+            raise ValueError(f"test_ratio={self.test_ratio!r}. Pass test rows over training rows.")
+        values, n_splits = None, None
+        if self.values is not None:
+            values = checks.numbers(self.values, "values", n_candidates, ndim=2)
+            values[np.isinf(values)] = np.nan
+            if not (n_splits := values.shape[1]):
+                raise ValueError("values has no splits. Pass a (candidates, splits) array.")
+        weights = None if self.weights is None else checks.fold_weights(self.weights, n_splits or 0)
+        n_folds = None if self.n_folds is None else checks.fold_count(self.n_folds, n_splits)
+        return replace(self, values=values, weights=weights, n_folds=n_folds)
 
 
 def split_mean(values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
@@ -11,28 +127,6 @@ def split_mean(values: np.ndarray, weights: np.ndarray | None = None) -> np.ndar
         if weights is None:
             return values.mean(axis=-1)
         return (values * weights).sum(axis=-1) / weights.sum(axis=-1)
-
-
-def standard_error(
-    values: np.ndarray,
-    method: str = "folds",
-    *,
-    weights: np.ndarray | None = None,
-    n_folds: int | None = None,
-    test_ratio: float | None = None,
-) -> np.ndarray:
-    """Return the SE of the mean over the last axis, whose repeats lie one after another."""
-    n_splits = values.shape[-1]
-    n_folds = n_folds or n_splits
-    if method == "folds":
-        # Repeats reuse the same rows, so their variances are averaged rather than divided.
-        repeats = values.reshape(*values.shape[:-1], -1, n_folds)
-        by_repeat = None if weights is None else weights.reshape(*weights.shape[:-1], -1, n_folds)
-        return np.sqrt(_sample_variance(repeats, by_repeat).mean(axis=-1) / n_folds)
-    share = 1 / n_splits
-    if method == "nadeau-bengio":
-        share += 1 / (n_folds - 1) if test_ratio is None else test_ratio
-    return np.sqrt(_sample_variance(values, weights) * share)
 
 
 def _sample_variance(values: np.ndarray, weights: np.ndarray | None) -> np.ndarray:

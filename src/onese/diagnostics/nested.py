@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone, is_classifier
 from sklearn.metrics import check_scoring
-from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold, check_cv
+from sklearn.model_selection import check_cv
 from sklearn.utils import _safe_indexing, indexable
 
 from onese.core import Curve
+from onese.core.metric import Metric
 from onese.core.rules import Rule, listed_rules
 from onese.core.selection import decide
 from onese.estimators import ElasticNetPathCV, LogisticPathCV, PrunedTreeCV
@@ -24,10 +25,10 @@ from onese.reports.numbers import MISSING, to_precision
 from onese.reports.table import Table, Tabular
 from onese.sizing import wrappers
 from onese.sizing.parallel import run_all
-from onese.sources import as_curve
+from onese.sources.fitted.scorers import describe_scorer
 from onese.sources.how import How
-from onese.sources.scorers import describe_scorer
-from onese.sources.splitters import describe_folds
+from onese.sources.read import as_curve
+from onese.sources.splitters import describe_splitter, needs_groups, shuffled_folds
 
 if TYPE_CHECKING:
     from onese.figures.display import Display
@@ -95,8 +96,8 @@ def assess(
     X, y, groups = indexable(X, y, groups)
     classifier = all(map(is_classifier, named.values()))
     if isinstance(cv, int | np.integer):
-        kind = GroupKFold if groups is not None else StratifiedKFold if classifier else KFold
-        cv = kind(cv, shuffle=True, random_state=random_state)
+        strata = np.asarray(y) if classifier and np.ndim(y) == 1 else None
+        cv = shuffled_folds(int(cv), strata, groups is not None, random_state)
     splits = list(check_cv(cv).split(X, y, groups))
     tasks = [
         (model, X, y, groups, *split, rules, how) for model in named.values() for split in splits
@@ -110,7 +111,9 @@ def assess(
         for row in outcomes
     ]
     inner = {name: curve for (name, _), (curve, _) in zip(labels, results, strict=True)}
-    return Assessment(pd.DataFrame(rows), inner, describe_folds(cv, X, y, splits=splits))
+    return Assessment(
+        pd.DataFrame(rows), inner, describe_splitter(cv, len(splits), splits=splits)[0]
+    )
 
 
 def _run_fold(
@@ -118,9 +121,10 @@ def _run_fold(
 ) -> tuple[Curve, list[dict[str, Any]]]:
     X_train, y_train = _safe_indexing(X, train), _safe_indexing(y, train)
     fitted = clone(model)
-    search, keyword = wrappers.layers(fitted)[-1], wrappers.fit_keyword(fitted, "groups")
-    by_group = groups is not None and _splits_by_group(search)
-    fit_params = {keyword: _safe_indexing(groups, train)} if by_group else {}
+    by_group = groups is not None and _splits_by_group(wrappers.layers(fitted)[-1])
+    fit_params = wrappers.fit_keywords(
+        fitted, groups=_safe_indexing(groups, train) if by_group else None
+    )
     curve = as_curve(fitted.fit(X_train, y_train, **fit_params), X_train, y_train, **how)
     measure = _own_measure(wrappers.layers(fitted)[-1], curve)
 
@@ -145,7 +149,7 @@ def _splits_by_group(search: Any) -> bool:
     """Tell whether a search keeps groups whole, if it is given them."""
     cv = getattr(search, "cv", None)
     is_ours = isinstance(search, ElasticNetPathCV | LogisticPathCV | PrunedTreeCV)
-    return "Group" in type(cv).__name__ or (is_ours and isinstance(cv, Integral | None))
+    return needs_groups(cv) or (is_ours and isinstance(cv, Integral | None))
 
 
 def _own_measure(search: Any, curve: Curve) -> Callable[..., float]:
@@ -156,7 +160,11 @@ def _own_measure(search: Any, curve: Curve) -> Callable[..., float]:
     options = [*own.values()] if isinstance(own, Mapping) else [own]
     estimator = getattr(search, "estimator", search)
     for scoring in (*options, "neg_mean_squared_error", "accuracy"):
-        described = describe_scorer(scoring, estimator)
+        stated = describe_scorer(scoring, estimator)
+        sign = -1 if stated.negated or not (stated.certain or curve.greater_is_better) else 1
+        described = Metric.judge(
+            stated, sign * curve.mean, None if stated.certain else curve.greater_is_better
+        )
         if described.label == curve.metric:
             break
     else:
@@ -165,7 +173,9 @@ def _own_measure(search: Any, curve: Curve) -> Callable[..., float]:
             "scoring of its own, such as scoring='neg_mean_squared_error'."
         )
     # A plain function may or may not negate its loss; either way the curve shows it positive.
-    unsigned = not (described.certain or curve.greater_is_better or np.nanmin(curve.mean) < 0)
+    unsigned = not (
+        stated.certain or stated.negated or curve.greater_is_better or np.nanmin(curve.mean) < 0
+    )
 
     def measure(model: Any, X: Any, y: Any) -> float:
         score = check_scoring(model, scoring)(model, X, y)
@@ -249,7 +259,7 @@ class Assessment(Tabular):
         ]
         remarks = [
             f"Outer: {words.in_sentence(self.metric)} on held-out rows.",
-            f"SE: {words.se_method(self.outer)}; {words.design(self.outer)}.",
+            f"SE: {words.se_method(self.outer)}; {self.outer.splits.name}.",
             "Inner best: what each search reported for its best candidate, averaged.",
         ]
         header = ["", "Rule", "Outer", "SE", "Mean size", "Inner best", "Optimism"]

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from onese.choose import select
-from onese.core import Curve, splits
-from onese.core.order import plain
-from onese.core.rules import Rule, Tolerance, require_shared_splits
+from onese.core import Curve
+from onese.core.columns import plain
+from onese.core.rules import Rule, Tolerance, at, require_shared_splits
 from onese.core.selection import Candidate, Selection, candidate, find_best, find_chosen, within
 from onese.reports import words
 from onese.reports.numbers import distinct
@@ -99,26 +99,23 @@ def _decide_each(
     else:  # only the best candidate's values matter
         own = _Resamples(curve, draws, values[best[:, None], draws][:, None])
         margin = rule.margin(own, np.zeros_like(best))
-    return best, find_chosen(curve, loss, best, margin)[1]
+    return best, find_chosen(curve, loss, best, within(loss, at(loss, best), margin))[1]
 
 
 class _Resamples:
     """A stack of resampled curves, with what a rule reads from a Curve."""
 
     def __init__(self, curve: Curve, draws: np.ndarray, values: np.ndarray) -> None:
-        self.curve, self.values = curve, values
-        self.weights = None if curve.weights is None else curve.weights[draws][:, None]
+        weights = None if curve.weights is None else curve.weights[draws][:, None]
+        self.splits = replace(curve.splits, values=values, weights=weights)
 
     @cached_property
     def mean(self) -> np.ndarray:
-        return splits.split_mean(self.values, self.weights)
+        return self.splits.mean()
 
     @cached_property
     def se(self) -> np.ndarray:
-        return self.standard_error(self.values)
-
-    def standard_error(self, values: np.ndarray) -> np.ndarray:
-        return self.curve.standard_error(values, self.weights)
+        return self.splits.se()
 
 
 def _choices_by_k(selection: Selection) -> list[tuple[float, Candidate]]:
@@ -127,7 +124,9 @@ def _choices_by_k(selection: Selection) -> list[tuple[float, Candidate]]:
     rule: Any = selection.rule
     unit = (rule if isinstance(rule, Tolerance) else replace(rule, k=1)).margin(curve, best)
     loss = curve.loss
-    reachable = np.flatnonzero(find_chosen(curve, loss, best, LARGEST_K * unit)[0])
+    reachable = np.flatnonzero(
+        find_chosen(curve, loss, best, within(loss, loss[best], LARGEST_K * unit))[0]
+    )
     with np.errstate(divide="ignore", invalid="ignore"):
         needed = np.where(within(loss, loss[best]), 0, (loss - loss[best]) / unit)
     steps = [(0.0, best)]

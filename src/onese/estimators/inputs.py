@@ -9,9 +9,8 @@ import pandas as pd
 from sklearn import model_selection as ms
 from sklearn.utils import check_array
 
-from onese.core.order import is_number
-
-Split = tuple[np.ndarray, np.ndarray]
+from onese.core.columns import is_number
+from onese.sources.splitters import Split, shuffled_folds
 
 
 def check_numeric(X: Any) -> None:
@@ -76,15 +75,8 @@ def make_splits(
 ) -> tuple[Any, list[Split]]:
     """Return the splitter that ``cv`` stands for, and its training and test rows."""
     if cv is None or isinstance(cv, Integral):
-        n_folds = 10 if cv is None else int(cv)
-        # Stratifying needs one target, and some class with a row for every fold.
-        counts = np.unique(y, return_counts=True)[1] if classifier and y.ndim == 1 else [0]
-        stratify = max(counts) >= n_folds
-        if groups is None:
-            kind = ms.StratifiedKFold if stratify else ms.KFold
-        else:
-            kind = ms.StratifiedGroupKFold if stratify else ms.GroupKFold
-        cv = kind(n_folds, shuffle=True, random_state=seed)
+        strata = y if classifier and y.ndim == 1 else None
+        cv = shuffled_folds(10 if cv is None else int(cv), strata, groups is not None, seed)
     elif hasattr(cv, "__len__") and isinstance(next(iter(cv), None), Real):
         raise ValueError("cv lists a fold for each row. Pass cv=PredefinedSplit(folds).")
     splitter = ms.check_cv(cv)

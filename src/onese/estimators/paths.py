@@ -14,13 +14,15 @@ from onese.core.checks import one_of
 from onese.core.names import EFFECTIVE_DF, NONZERO
 from onese.core.rules import OneSE, Rule
 from onese.core.selection import decide
+from onese.core.sizes import Sizes, count_nonzero
 from onese.estimators import inputs
 from onese.estimators.models import ElasticNetModel, LogisticModel, Penalised, with_coefs
 from onese.estimators.path_folds import Job, score_fold
 from onese.estimators.scoring import DEVIANCE, SQUARED_ERROR, Measure
 from onese.sizing.parallel import run_all
 from onese.solvers.threads import one_thread
-from onese.sources.splitters import describe_folds
+from onese.sources.parameters import Parameter
+from onese.sources.splitters import describe_splitter
 
 
 class _PathCV(Penalised):
@@ -77,7 +79,7 @@ class _PathCV(Penalised):
             self.lambdas, problem.target, self.l1_ratio, int(np.count_nonzero(data.weights))
         )
         path = data.path(problem, lambdas, self.l1_ratio)
-        count = path.coefs.reshape(len(lambdas), -1, X.shape[1]).any(axis=1).sum(axis=1)
+        count = count_nonzero(path.coefs)
         size = count if self.l1_ratio else data.ridge_df(problem, path, lambdas)
         del problem  # its Gram matrix would add to each fold's
 
@@ -85,21 +87,20 @@ class _PathCV(Penalised):
         classes = getattr(self, "classes_", None)
         job = Job(data, X, target, classes, lambdas, self.l1_ratio, measure, self._make_model)
         scores = run_all(score_fold, [(job, *task) for task in tasks], self.n_jobs, "Folds")
-        folds = describe_folds(splitter, X, target, classifier=n_classes > 0, splits=splits)
+        sizes = Sizes.of_path(path.coefs, getattr(self, "feature_names_in_", None))
         self.curve_ = measure.curve(
-            lambdas,
+            {"lambda": Parameter.of("lambda", lambdas)},
             scores,
-            param="lambda",
-            scale="log",
-            weights=[data.weights[test].sum() for _, test in splits],
-            size=size,
-            size_name=NONZERO if self.l1_ratio else EFFECTIVE_DF,
-            coefs=path.coefs[:, 0] if n_classes == 2 else path.coefs,
-            feature_names=getattr(self, "feature_names_in_", None),
+            describe_splitter(
+                splitter, len(splits), X, target, classifier=n_classes > 0, splits=splits
+            ),
+            np.array([data.weights[test].sum() for _, test in splits]),
+            sizes=sizes.without_counts()
+            if size is None
+            else sizes._replace(size=size, name=NONZERO if self.l1_ratio else EFFECTIVE_DF),
             closed_ends=(count[0] == 0, lambdas[-1] == 0),
             rule=self.rule,
             make_model=self._make_model,
-            **folds._asdict(),
         )
         self.selection_ = decide(self.curve_)
         self.lambdas_, self.coef_path_ = self.curve_.x, self.curve_.coefs

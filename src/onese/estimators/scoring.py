@@ -1,14 +1,20 @@
 """Score many candidates on one fold. Means over rows are taken for all of them at once."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn.metrics import check_scoring, get_scorer
 
-from onese.core import Curve
+from onese.core import Curve, Note
+from onese.core.metric import Stated
+from onese.core.splits import Splits
+from onese.sources.build import build
+from onese.sources.fitted.scorers import describe_scorer
 from onese.sources.how import How
-from onese.sources.scorers import Scoring, describe_scorer, orient
+from onese.sources.parameters import Parameter
+from onese.sources.results import Results
 
 SQUARED_ERROR = "neg_mean_squared_error"
 DEVIANCE = "deviance"
@@ -56,7 +62,7 @@ class Measure:
         self.scoring, self.classifier = scoring, classifier
         if scoring == DEVIANCE and n_classes:
             family = "Binomial" if n_classes == 2 else "Multinomial"
-            self.shown = Scoring(f"{family} deviance", False, -1)
+            self.shown = Stated(f"{family} deviance", True, negated=True, certain=True)
         else:
             if self.by_row is None:
                 check_scoring(scoring=scoring)
@@ -72,28 +78,29 @@ class Measure:
     def from_means(self, means: np.ndarray) -> np.ndarray:
         """Turn the means of ``by_row`` into scores."""
         rooted = self.scoring == "neg_root_mean_squared_error"
-        return self.shown.sign * (np.sqrt(np.abs(means)) if rooted else means)
+        return (-1 if self.shown.negated else 1) * (np.sqrt(np.abs(means)) if rooted else means)
 
     def of_model(self, model: Any, X: Any, y: np.ndarray, weights: np.ndarray) -> float:
         """Score one fitted model with scikit-learn's scorer."""
         extra = {"sample_weight": weights} if (weights != weights[0]).any() else {}
         return get_scorer(self.scoring)(model, X, y, **extra)
 
-    def curve(self, x: np.ndarray, scores: list[np.ndarray], **details: Any) -> Curve:
+    def curve(
+        self,
+        parameters: dict[str, Parameter],
+        scores: list[np.ndarray],
+        design: tuple[Splits, tuple[Note, ...]],
+        weights: np.ndarray | None = None,
+        **found: Any,
+    ) -> Curve:
         """Make the curve from each split's scores, with a negated loss shown as the loss."""
-        stored = np.column_stack(scores)
-        try:
-            shown = orient(self.shown, stored, How())
-        except ValueError:  # its remedy is a keyword that estimators don't take
-            raise ValueError(
-                f"scoring measures {self.shown.label!r}, which sounds like a loss but isn't "
-                "negated. Use make_scorer(function, greater_is_better=False), or rename a score."
-            ) from None
-        return Curve.from_folds(
-            x,
-            shown.sign * stored,
-            simpler="larger",
-            metric=shown.label,
-            greater_is_better=shown.greater_is_better,
-            **details,
+        splits = replace(design[0], values=np.column_stack(scores), weights=weights)
+        results = Results(
+            kind="an estimator",
+            parameters=parameters,
+            metric=self.shown,
+            splits=splits,
+            notes=design[1],
+            **found,
         )
+        return build(results, How())

@@ -17,11 +17,13 @@ from onese.core.checks import one_of
 from onese.core.names import LEAVES
 from onese.core.rules import Rule
 from onese.core.selection import decide
+from onese.core.sizes import Sizes
 from onese.estimators import inputs
 from onese.estimators.scoring import SQUARED_ERROR, Measure
 from onese.sizing.parallel import run_all
 from onese.solvers.pruning import Pruning
-from onese.sources.splitters import describe_folds
+from onese.sources.parameters import Parameter
+from onese.sources.splitters import describe_splitter
 
 
 class PrunedTreeCV(MetaEstimatorMixin, BaseEstimator):
@@ -129,18 +131,16 @@ class PrunedTreeCV(MetaEstimatorMixin, BaseEstimator):
         results = run_all(_score_fold, [shared + split for split in splits], self.n_jobs, "Folds")
         scores, roots = zip(*results, strict=True)
         alphas[-1] = 2 * max(pruning.collapse[0], *roots)
-        folds = describe_folds(splitter, rows, target, classifier=classifier, splits=splits)
         self.curve_ = measure.curve(
-            alphas[::-1],
+            {"ccp_alpha": Parameter.of("ccp_alpha", alphas[::-1])},
             [fold[::-1] for fold in scores],
-            param="ccp_alpha",
-            scale="even",
-            size=pruning.leaves(alphas[::-1]),
-            size_name=LEAVES,
+            describe_splitter(
+                splitter, len(splits), rows, target, classifier=classifier, splits=splits
+            ),
+            sizes=Sizes(pruning.leaves(alphas[::-1]).astype(float), LEAVES),
             closed_ends=(True, True),
             rule=self.rule,
             make_model=partial(_unfitted, template),
-            **folds._asdict(),
         )
         self.selection_ = decide(self.curve_)
         self.ccp_alphas_, self.ccp_alpha_ = self.curve_.x, self.selection_.chosen.x

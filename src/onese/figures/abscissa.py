@@ -1,6 +1,5 @@
 """The x axis: where each candidate stands, and how that is labelled."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -13,6 +12,7 @@ from matplotlib.transforms import Bbox, TransformedBbox
 
 from onese.core import Curve, order
 from onese.core.checks import one_of
+from onese.core.columns import codes
 from onese.core.curve import SCALES
 from onese.core.names import meaning
 from onese.figures import text
@@ -54,16 +54,18 @@ def abscissa(curve: Curve, against: str | None, scale: str | None) -> Abscissa:
             )
         return by_size(curve.size, curve.size_name, scale)
     one_of(scale, "xscale", (None, *SCALES))
-    way = curve.simpler.get(curve.param) if isinstance(curve.simpler, Mapping) else curve.simpler
-    way = None if way == "size" else way
+    way = curve.order.ways.get(curve.param)
     name, x = words.param_name(curve), curve.x
     shows_size = words.size_is_x(curve)
     if shows_size:
         name = curve.size_name
-    if isinstance(way, tuple) or (way is None and x.dtype == object):
+    if isinstance(way, tuple):
+        places = order.complexity(way, x, curve.params[curve.param])
+        return _even(x, tuple(x[np.argsort(places, kind="stable")].tolist()), name, shows_size)
+    if way is None and x.dtype == object:
         return _even(x, way, name, shows_size)
     side = {"smaller": -1, "larger": 1}.get(str(way), 0)
-    values = x.astype(float) if x.dtype != object else -side * order.complexity(x, way, name)
+    values = x.astype(float) if x.dtype != object else -side * order.complexity(str(way), x, x)
     finite = values[np.isfinite(values)]
     declared = curve.scale or meaning(curve.param).scale
     scale = scale or (_scale_of(finite) if declared in (None, "count") else declared)
@@ -97,7 +99,7 @@ def _scale_of(values: np.ndarray) -> str:
 
 
 def _even(x: np.ndarray, way: Any, name: str, shows_size: bool) -> Abscissa:
-    steps = order.codes(x if way is None else order.complexity(x, way, name))
+    steps = codes(x if way is None else order.complexity(way, x, x))
     first = np.unique(steps, return_index=True)[1]
     if way is None and x.dtype == object:  # categories keep the source's order
         steps, first = np.argsort(np.argsort(first))[steps], np.sort(first)

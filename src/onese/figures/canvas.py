@@ -9,7 +9,8 @@ from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from onese.core.order import is_number
+from onese.core.columns import is_number
+from onese.core.errors import KeywordError
 
 Width = str | float | None
 COLUMN_INCHES = {"single": 3.4, "double": 7.0}
@@ -73,7 +74,7 @@ def inches(width: Any) -> float:
     """Return a named or numeric width in inches."""
     across = COLUMN_INCHES.get(width) if isinstance(width, str) else width
     if across is None or not (is_number(across) and 1 <= across <= 100):
-        raise ValueError(f"width={width!r}. Pass 'single', 'double', or inches from 1 to 100.")
+        raise KeywordError({"width": width}, ". Pass 'single', 'double', or inches from 1 to 100.")
     return float(across)
 
 

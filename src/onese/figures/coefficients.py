@@ -18,7 +18,7 @@ from onese.figures.page import LEADER
 from onese.figures.placement import Placer
 from onese.figures.theme import Pen, Style, check_style
 from onese.figures.ticks import use_plain_ticks
-from onese.sources import as_curve
+from onese.sources.read import as_curve
 
 
 def plot_path(

@@ -24,7 +24,7 @@ from onese.reports import words
 from onese.reports.comparison import Comparison
 from onese.reports.files import Destination
 from onese.reports.numbers import number
-from onese.sources import as_curve
+from onese.sources.read import as_curve
 
 if TYPE_CHECKING:
     import pandas as pd

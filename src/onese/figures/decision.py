@@ -13,8 +13,8 @@ from onese.figures.marks import Decision, Rules
 from onese.figures.ordinate import Ordinate, label_errors, ordinate
 from onese.figures.panel import Layers, draw_panel
 from onese.figures.theme import Pen, Style, check_style
-from onese.sources import as_curve
 from onese.sources.how import KEYWORDS, check_spelling
+from onese.sources.read import as_curve
 
 
 class SelectionDisplay(Display):

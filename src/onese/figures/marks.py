@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from onese.core import Curve
+from onese.core.columns import is_number, plain
 from onese.core.names import LEAVES, meaning
-from onese.core.order import is_number, plain
 from onese.core.rules import Rule, listed_rules
 from onese.core.selection import Selection, allows_no_choice, candidate, decide, find_best
 from onese.figures import text
@@ -99,7 +99,7 @@ def _other_settings(decision: Decision, position: int, pen: Pen) -> str:
     """Name, on further lines, the parameters that neither the label nor a legend gives."""
     curve = decision.curve
     names = (curve.param, *curve.others) if _is_named_by_size(curve) else curve.others
-    if not curve.others or curve.held or len(names) > 3:
+    if not curve.others or curve.order.held or len(names) > 3:
         return ""
     settings = (words.setting(curve, curve.params_at(position), (name,)) for name in names)
     return "".join(

@@ -26,7 +26,7 @@ def is_scattered(curve: Curve, along: Abscissa) -> bool:
     """Tell a random search, or a grid ranked by size, from a family of curves."""
     if not curve.others:
         return False
-    return len(curve) < 2 * (curve.group.max() + 1) or (along.shows_size and not curve.held)
+    return len(curve) < 2 * (curve.group.max() + 1) or (along.shows_size and not curve.order.held)
 
 
 def outline(along: Abscissa, rows: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -113,7 +113,7 @@ def label_errors(pen: Pen, curves: Sequence[Curve], scale: str) -> None:
 
 def error_title(curves: Sequence[Curve]) -> tuple[str, str]:
     """Return the metric, and how it was cross-validated."""
-    designs = {words.design(curve) for curve in curves}
+    designs = {curve.splits.name for curve in curves}
     methods = {curve.se_method for curve in curves if curve.se is not None}
     kinds = {"pooled": "pooled ", "nadeau-bengio": "Nadeau–Bengio "}
     detail = designs.pop() if len(designs) == 1 else "CV"

@@ -19,7 +19,7 @@ def method(curve: Curve) -> str:
     spread = "" if curve.se is None else f", ± 1 SE; SE method: {words.se_method(curve)}"
     by_size = curve.simpler == "size"
     axis = words.in_sentence(curve.size_name) if by_size else words.param_name(curve)
-    return f"{words.metric_name(curve)} against {axis} ({words.design(curve)}){spread}."
+    return f"{words.metric_name(curve)} against {axis} ({curve.splits.name}){spread}."
 
 
 def result(selection: Selection) -> str:
@@ -51,7 +51,7 @@ def _candidate(selection: Selection, candidate: Candidate, x: str) -> str:
         text = words.counted(candidate.size, curve.size_name)
     else:
         text = f"{words.param_name(curve)} = {x}"
-    if curve.others and not curve.held:
+    if curve.others and not curve.order.held:
         text += f", {words.setting(curve, candidate.params, curve.others)}"
     if candidate.size is not None and not words.size_is_x(curve):
         text += f" ({words.counted(candidate.size, curve.size_name)})"

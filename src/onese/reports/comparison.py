@@ -80,7 +80,7 @@ class Comparison(Tabular):
             return np.nan, np.nan
         ours, theirs = getattr(selection, choice), getattr(self._reference, choice)
         per_split = curve.values[ours.position] - base.values[theirs.position]
-        return ours.mean - theirs.mean, float(base.standard_error(per_split))
+        return ours.mean - theirs.mean, float(base.splits.se(per_split))
 
     def _table(self) -> Table:
         records, se = self._rows(), self._reference.best.se
@@ -107,7 +107,7 @@ class Comparison(Tabular):
         remarks = [
             f"Mean: {words.in_sentence(self.metric)}.",
             self._remark("Threshold", lambda s: words.threshold_name(s.curve, s.rule.label)),
-            self._remark("Splits", lambda s: words.design(s.curve)),
+            self._remark("Splits", lambda s: s.curve.splits.name),
             self._remark("SE", lambda s: words.se_method(s.curve)),
             self._remark(
                 "Size",

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from onese.core.order import is_number
+from onese.core.columns import is_number
 
 MISSING = "–"
 

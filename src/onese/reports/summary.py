@@ -1,8 +1,9 @@
 """The short table of a selection."""
 
+from functools import partial
+
 import numpy as np
 
-from onese.core.order import describe
 from onese.core.selection import Selection
 from onese.reports import words
 from onese.reports.numbers import MISSING, distinct, number, to_precision
@@ -25,7 +26,7 @@ def selection_table(selection: Selection) -> Table:
     header, cells = zip(*columns, strict=True)
     remarks = [
         f"Threshold: {threshold_text(selection)}.",
-        f"SE: {words.se_method(curve)}; {words.design(curve)}.",
+        f"SE: {words.se_method(curve)}; {curve.splits.name}.",
         f"Simpler: {order_text(selection)}.",
     ]
     return Table(header, list(zip(*cells, strict=True)), remarks, selection.notes)
@@ -48,6 +49,6 @@ def threshold_text(selection: Selection) -> str:
 def order_text(selection: Selection) -> str:
     """State the order the rule used, and what it held fixed."""
     curve = selection.curve
-    held = words.setting(curve, selection.best.params, curve.held)
-    order = describe(curve.simpler, words.param_name(curve))
+    held = words.setting(curve, selection.best.params, curve.order.held)
+    order = curve.order.words(partial(words.param_name, curve), selection.best.params)
     return f"{order}, holding {held}" if held else order

@@ -59,21 +59,6 @@ def in_sentence(label: str) -> str:
     return label[0].lower() + label[1:] if ordinary else label
 
 
-def design(curve: Curve) -> str:
-    """Name the resampling as far as it is known, such as "10-fold CV"."""
-    n_splits = curve.n_folds if curve.values is None else curve.values.shape[1]
-    if n_splits is None:
-        return "CV"
-    if n_splits == 1:
-        return "one split"
-    if curve.test_ratio is not None:
-        return f"{n_splits:,} random splits"
-    if curve.n_folds not in (None, n_splits):
-        return f"{n_splits // (curve.n_folds or 1)} × {curve.n_folds}-fold CV"
-    # A pooled SE doesn't record whether its splits were folds, repeats or bootstrap samples.
-    return f"{n_splits:,} splits" if curve.se_method == "pooled" else f"{n_splits:,}-fold CV"
-
-
 def se_method(curve: Curve) -> str:
     """Name the SE method and give its formula."""
     if curve.se is None:

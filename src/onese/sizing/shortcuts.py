@@ -1,24 +1,25 @@
-"""Sizes along a whole grid from one path or one grown tree, where that equals refitting each."""
+"""Sizes along a whole grid from one path, tree or ensemble, where that equals refitting each."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn import linear_model as lm
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.preprocessing import LabelBinarizer
 from sklearn.tree import BaseDecisionTree
 from sklearn.utils import check_array
 
-from onese.core.names import LEAVES, NONZERO
-from onese.sizing.measures import Data, Measure, row_weights
+from onese.core.names import LEAVES
+from onese.sizing import ensembles, wrappers
+from onese.sizing.data import Data, row_weights
+from onese.sizing.measures import ModelSize
 from onese.solvers.linear import elastic_net_coefs
 from onese.solvers.pruning import leaves_at
 from onese.solvers.shrinkage import Spectrum
 
 RESIDUE = 1e-12  # relative to the same coefficient one step away
-Shortcut = Callable[[Any, np.ndarray, Data], list[Measure]]
+Shortcut = Callable[[BaseEstimator, np.ndarray, Data], list[ModelSize]]
 
 
 class LarsToAlpha(lm.LassoLars):
@@ -27,16 +28,20 @@ class LarsToAlpha(lm.LassoLars):
     method = "lar"
 
 
-def path_parameter(model: Any) -> str:
+def path_parameter(model: BaseEstimator) -> str:
     """Name the parameter along which a shortcut may run."""
-    return "ccp_alpha" if isinstance(model, BaseDecisionTree) else "alpha"
+    if isinstance(model, BaseDecisionTree):
+        return "ccp_alpha"
+    return ensembles.rounds_parameter(model) or "alpha"
 
 
-def find_shortcut(model: Any, data: Data) -> Shortcut | None:
-    """Return the function that measures this model at many penalties, if there is one."""
+def find_shortcut(model: BaseEstimator, data: Data) -> Shortcut | None:
+    """Return the function that measures this model at many values of it, if there is one."""
     kind = type(model)  # a subclass may fit differently
     if isinstance(model, BaseDecisionTree) and kind.__module__.startswith("sklearn."):
         return _pruned
+    if ensembles.has_leaves(model) and ensembles.rounds_parameter(model):
+        return _rounds
     ridge = kind in (lm.Ridge, lm.RidgeClassifier) or (kind is lm.ElasticNet and not model.l1_ratio)
     if ridge and not model.positive and Spectrum.affordable(data.X):
         return _ridge
@@ -68,12 +73,19 @@ def _without_residue(path: np.ndarray) -> np.ndarray:
     return np.where(sizes < RESIDUE * np.maximum(padded[..., :-2], padded[..., 2:]), 0.0, path)
 
 
-def _pruned(model: Any, alphas: np.ndarray, data: Data) -> list[Measure]:
+def _pruned(model: BaseEstimator, alphas: np.ndarray, data: Data) -> list[ModelSize]:
     grown = clone(model).set_params(ccp_alpha=0.0).fit(data.X, data.y, sample_weight=data.weights)
-    return [Measure(LEAVES, leaves) for leaves in leaves_at(grown, alphas)]
+    return [ModelSize(LEAVES, leaves) for leaves in leaves_at(grown, alphas)]
 
 
-def _ridge(model: Any, alphas: np.ndarray, data: Data) -> list[Measure]:
+def _rounds(model: BaseEstimator, counts: np.ndarray, data: Data) -> list[ModelSize]:
+    longest = wrappers.configured(model, {path_parameter(model): int(counts.max())})
+    leaves = np.cumsum([0, *ensembles.leaves_by_round(wrappers.fit(longest, data))])
+    # Early stopping may have ended the fit sooner.
+    return [ModelSize(LEAVES, leaves[min(int(count), len(leaves) - 1)]) for count in counts]
+
+
+def _ridge(model: BaseEstimator, alphas: np.ndarray, data: Data) -> list[ModelSize]:
     X = check_array(data.X, accept_sparse="csr", dtype=float)
     weights = row_weights(model, data)
     y = data.y
@@ -83,41 +95,41 @@ def _ridge(model: Any, alphas: np.ndarray, data: Data) -> list[Measure]:
     spectrum = Spectrum(X, weights, model.fit_intercept)
     coefs = spectrum.coefs(_columns(y), penalties)
     return [
-        Measure(NONZERO, coefs=row, degrees=degrees)
+        ModelSize.linear(row, degrees)
         for row, degrees in zip(coefs, spectrum.degrees(penalties), strict=True)
     ]
 
 
-def _elastic_net(model: Any, alphas: np.ndarray, data: Data) -> list[Measure]:
+def _elastic_net(model: BaseEstimator, alphas: np.ndarray, data: Data) -> list[ModelSize]:
     options = {name: getattr(model, name) for name in ("l1_ratio", "fit_intercept", "positive")}
     paths = [
         elastic_net_coefs(data.X, y, alphas, sample_weight=data.weights, **options)
         for y in _columns(data.y).T
     ]
-    return [Measure(NONZERO, coefs=row) for row in np.stack(paths, axis=1)]
+    return [ModelSize.linear(row) for row in np.stack(paths, axis=1)]
 
 
-def _multi_task(model: Any, alphas: np.ndarray, data: Data) -> list[Measure]:
+def _multi_task(model: BaseEstimator, alphas: np.ndarray, data: Data) -> list[ModelSize]:
     distinct, position = np.unique(-alphas, return_inverse=True)
     options = {"l1_ratio": model.l1_ratio, "tol": model.tol, "max_iter": model.max_iter}
     path = _without_residue(lm.enet_path(*_centred(model, data), alphas=-distinct, **options)[1])
-    return [Measure(NONZERO, coefs=path[..., column]) for column in position]
+    return [ModelSize.linear(path[..., column]) for column in position]
 
 
-def _least_angle(model: Any, alphas: np.ndarray, data: Data) -> list[Measure]:
+def _least_angle(model: BaseEstimator, alphas: np.ndarray, data: Data) -> list[ModelSize]:
     X, targets = _centred(model, data)
     options = {name: getattr(model, name) for name in ("method", "positive", "max_iter", "eps")}
     paths = []
     for y in targets.T:
         knots, _, path = lm.lars_path(X, y, Gram="auto", alpha_min=alphas.min(), **options)
         paths.append(between_knots(knots, path, alphas))
-    return [Measure(NONZERO, coefs=row) for row in np.stack(paths, axis=1)]
+    return [ModelSize.linear(row) for row in np.stack(paths, axis=1)]
 
 
-def _columns(y: Any) -> np.ndarray:
-    return np.asarray(y, dtype=float).reshape(len(y), -1)
+def _columns(y: object) -> np.ndarray:
+    return np.asarray(y, dtype=float).reshape(len(np.asarray(y)), -1)
 
 
-def _centred(model: Any, data: Data) -> tuple[np.ndarray, np.ndarray]:
+def _centred(model: BaseEstimator, data: Data) -> tuple[np.ndarray, np.ndarray]:
     X, y = check_array(data.X, dtype=float), _columns(data.y)
     return X - model.fit_intercept * X.mean(axis=0), y - model.fit_intercept * y.mean(axis=0)

@@ -59,24 +59,24 @@ class Spectrum:
         return (targets.T @ rows.T * shrink) @ directions
 
 
-def logistic_degrees(model: Any, X: Any, weights: np.ndarray) -> float | None:
+def logistic_degrees(
+    X: Any, chances: np.ndarray, weights: np.ndarray, alpha: float, intercept: bool
+) -> float | None:
     """Return trace(H / (H + alpha)) for an L2 logistic fit with Hessian H, if affordable."""
-    alpha = model.alpha if getattr(model, "C", "deprecated") == "deprecated" else 1 / model.C
-    chances = model.predict_proba(X)
     X = _as_array(X)
     if chances.shape[1] == 2:
         if not Spectrum.affordable(X):
             return None
         curvature = weights * chances.prod(axis=1) + np.finfo(float).tiny
-        return float(Spectrum(X, curvature, model.fit_intercept).degrees(alpha))
-    if model.coef_.size > LARGEST_HESSIAN:
+        return float(Spectrum(X, curvature, intercept).degrees(alpha))
+    if chances.shape[1] * X.shape[1] > LARGEST_HESSIAN:
         return None
     classes = range(chances.shape[1])
     pairs = [
         [weights * chances[:, i] * ((i == j) - chances[:, j]) for j in classes] for i in classes
     ]
     hessian = np.block([[_signed_product(X, pair) for pair in row] for row in pairs])
-    if model.fit_intercept:  # the intercepts are free, so their share is taken out
+    if intercept:  # the intercepts are free, so their share is taken out
         mixed = np.block([[pair @ X for pair in row] for row in pairs])
         free = np.linalg.pinv(np.sum(pairs, axis=-1), rcond=1e-10, hermitian=True)
         hessian -= mixed.T @ free @ mixed

@@ -1,60 +1,53 @@
 """The results of ``xgboost.cv``, ``lightgbm.cv`` and ``catboost.cv``: error by round."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
-from onese.core import Curve, checks
-from onese.core.names import squash
-from onese.sources.assemble import assemble
+from onese.core import checks
+from onese.core.metric import Stated
+from onese.core.metric_names import booster_metric
+from onese.core.splits import Splits
+from onese.sources.cv_results import Columns, choose_metric
 from onese.sources.how import How
-from onese.sources.metrics import Metric, higher_is_better, known_metric
+from onese.sources.parameters import by_name
+from onese.sources.results import Results, Spread
 
 _XGBOOST = re.compile(r"test-(.+)-mean")  # catboost's too
 _LIGHTGBM = re.compile(r"(?!train )(?:valid )?(.+)-mean")
 
-# Names of the three libraries' own that the shared list of metrics lacks.
-_LOSSES = (
-    "mphe poissonnloglik gammanloglik gammadeviance coxnloglik tweedienloglik aftnloglik quantile "
-    "huber fair poisson gamma tweedie kullbackleibler crossentropylambda multiclass "
-    "multiclassonevsall multirmse multilogloss expectile logcosh smape hingeloss hammingloss"
-)
-_SCORES = "ndcg map pre aucmu totalf1 prauc wkappa intervalregressionaccuracy"
 
-
-def recognises(columns: Mapping[Any, Any]) -> bool:
+def recognises(columns: Columns) -> bool:
     """Tell whether a table has the columns of a booster's cross-validation."""
     return bool(_metrics(columns))
 
 
-def read(columns: Mapping[Any, Any], how: How) -> Curve:
+def read(columns: Columns, how: How, n_folds: int | None = None) -> Results:
     """Read one metric's curve over the number of rounds."""
-    how.refuse("se", "sd", "size", because="a booster's results say where everything is")
-    how.refuse("sample_weight", "n_jobs", because="a table has no estimator to fit")
     metrics = _metrics(columns)
-    name = _choose(metrics, how.metric)
+    wanted = next((name for name, own in metrics.items() if own[0] == how.metric), how.metric)
+    name = choose_metric(list(metrics), wanted)
     mean_column, sd_column, train_column = metrics[name]
     mean = checks.numbers(columns[mean_column], mean_column)
     sd = checks.numbers(columns[sd_column], sd_column, len(mean))
-    n_folds = _fold_count(columns, how)
-    divisor = n_folds if "iterations" in columns else n_folds - 1  # only catboost's SD has ddof 1
-    metric = _describe(name, how)
-    return assemble(
-        how,
-        {"rounds": _rounds(columns, len(mean)).astype(int)},
+    if "cvbooster" in columns:
+        n_folds = len(columns["cvbooster"].boosters)
+    ddof = int(_is_catboost(list(columns), name))
+    train = columns.get(train_column)
+    label, is_score = booster_metric(name)
+    return Results(
+        kind="a booster's table",
+        accepts=("metric",),
+        parameters=by_name({"rounds": _rounds(columns, len(mean)).astype(int)}),
+        metric=Stated(label, greater_is_better=is_score),
+        splits=Splits(n_folds=n_folds),
         mean=mean,
-        se=sd / np.sqrt(divisor) if n_folds > 1 else None,
-        se_method="folds",
-        n_folds=n_folds,
-        train=columns.get(train_column),
-        metric=metric.label,
-        greater_is_better=metric.greater_is_better,
+        sd=Spread(repr(sd_column), sd, ddof, usual_folds=5 if sd_column.endswith("v") else 3),
+        train=None if train is None else checks.numbers(train, train_column, len(mean)),
     )
 
 
-def _metrics(columns: Mapping[Any, Any]) -> dict[str, tuple[str, str, str]]:
+def _metrics(columns: Columns) -> dict[str, tuple[str, str, str]]:
     """Map each metric to its columns of means, SDs and training means."""
     found = {}
     for column in map(str, columns):
@@ -66,31 +59,18 @@ def _metrics(columns: Mapping[Any, Any]) -> dict[str, tuple[str, str, str]]:
     return found
 
 
-def _choose(metrics: Mapping[str, tuple[str, ...]], given: str | None) -> str:
-    if given is None and len(metrics) > 1:
-        raise ValueError(
-            f"There are several metrics ({', '.join(metrics)}). Pass one, such as "
-            f"metric={next(iter(metrics))!r}."
-        )
-    for name, (mean_column, *_) in metrics.items():
-        alias = known_metric(name) is not None and known_metric(name) == known_metric(given)
-        if given in (None, name, mean_column) or (alias and given not in metrics):
-            return name
-    raise ValueError(f"metric={given!r} is not in the results. Pass one of {list(metrics)}.")
+def _is_catboost(columns: list[str], metric: str) -> bool:
+    """Tell catboost's table, whose SD alone has ddof 1, from xgboost's.
+
+    Its metrics have capitals. A user's own may too in xgboost, which lists training first.
+    """
+    test, train = f"test-{metric}-mean", f"train-{metric}-mean"
+    if "iterations" in columns or test not in columns:
+        return "iterations" in columns
+    return metric[0].isupper() and train not in columns[: columns.index(test)]
 
 
-def _fold_count(columns: Mapping[Any, Any], how: How) -> int:
-    if how.n_folds is not None:
-        return how.n_folds
-    if "cvbooster" in columns:
-        return len(columns["cvbooster"].boosters)
-    raise ValueError(
-        "A booster's results hold a standard deviation but not the number of folds, which the "
-        "standard error needs. Pass n_folds= (by default 3 in xgboost and catboost, 5 in lightgbm)."
-    )
-
-
-def _rounds(columns: Mapping[Any, Any], length: int) -> np.ndarray:
+def _rounds(columns: Columns, length: int) -> np.ndarray:
     if "rounds" in columns:
         return checks.numbers(columns["rounds"], "rounds", length)
     # A frame's index still counts the rounds, from 0, after rows were dropped or sorted.
@@ -104,12 +84,3 @@ def _rounds(columns: Mapping[Any, Any], length: int) -> np.ndarray:
             "renumbered. Add a column named 'rounds' with the number of rounds."
         )
     return index + 1
-
-
-def _describe(name: str, how: How) -> Metric:
-    stem = re.split(r"[@:]", name)[0]
-    known = known_metric(stem)
-    if known is None and squash(stem) in f"{_LOSSES} {_SCORES}".split():
-        known = Metric(name, squash(stem) in _SCORES.split())
-    label = known.label if known and stem == name else name
-    return Metric(label, higher_is_better(name, known, how.greater_is_better))

@@ -1,22 +1,27 @@
 """A ``cv_results_`` table: on its own, saved and read back, or inside a search."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from onese.core import Curve, Note, checks, order
-from onese.sources import scorers
-from onese.sources.assemble import assemble
+from onese.core import Note, checks
+from onese.core.errors import KeywordError, Question, listed
+from onese.core.metric import Stated
+from onese.core.metric_names import look_up
+from onese.core.sizes import Sizes
+from onese.core.splits import Splits
+from onese.sources import failures
 from onese.sources.how import How
-from onese.sources.metrics import known_metric
-from onese.sources.parameters import columns_of, describe_parameters
+from onese.sources.parameters import Parameter, by_name, columns_of
+from onese.sources.results import Results, Spread
 from onese.sources.saved_params import candidates_of
 
-Columns = Mapping[Any, Any]
+Columns = Mapping[str, Any]
 
-_SPLIT = re.compile(r"split(\d+)_(test|train)_(.+)")
+_SPLIT = re.compile(r"split(\d+)_test_(.+)")
 
 
 def recognises(columns: Columns) -> bool:
@@ -30,31 +35,42 @@ def recognises(columns: Columns) -> bool:
     )
 
 
-def read(columns: Columns, how: How) -> Curve:
+def read(columns: Columns, how: How) -> Results:
     """Read a ``cv_results_`` that has lost its estimator, scorer and splitter."""
-    how.refuse("se", "sd", because="a cv_results_ table says where its spread is")
-    how.refuse("sample_weight", "n_jobs", because="a table has no estimator to fit")
     # A single metric is stored as "score", so metric= may give its real name.
-    renamed = metrics_of(columns) == ["score"] and how.metric not in (None, "mean_test_score")
-    key = "score" if renamed else choose_metric(columns, how.metric)
-    scoring = scorers.describe_name(str(how.metric) if renamed else key)
-    stored = split_values(columns, key)
-    if stored is None:
-        found = _from_summary(columns, key, scoring, how)
-    else:
-        scoring = scorers.orient(scoring, stored, how)
-        stored[_looks_failed(columns, stored, scoring)] = np.nan
-        found = from_splits(columns, key, stored, scoring)
-        if found["weights"] is None:
+    is_unnamed = metrics_of(columns) == ["score"]
+    key = "score" if is_unnamed else choose_metric(metrics_of(columns), how.metric)
+    metric = Stated(key, maximised=True)
+    parameters = by_name(columns_of(candidates_of(columns, skip=how.size)), from_search=True)
+    results = scores(columns, key, metric, parameters)
+    if (stored := results.splits.values) is not None:
+        times = floats(columns, "mean_score_time") if "mean_score_time" in columns else None
+        named = metric._replace(name=how.metric or key)
+        stored[failures.by_appearance(stored, named, times)] = np.nan
+        if results.splits.weights is None:
             _check_against_mean(columns, key, stored)
-        found["notes"] = scorers.unknown_splitter_notes(stored.shape[1], how)
     if how.size is not None:
         checks.one_of(how.size, "size", tuple(columns))
-        found["size"] = checks.numbers(columns[how.size], "size")
-    rows = candidates_of(columns, skip=how.size)
-    if "iter" in columns and "n_resources" in columns:
-        return assemble(how, **last_round(columns, rows, found))
-    return assemble(how, **describe_parameters(rows), **found)
+        results = replace(results, sizes=Sizes(checks.numbers(columns[how.size], "size")))
+    results = replace(results, accepts=("size",) if is_unnamed else ("size", "metric"))
+    return last_round(columns, results)
+
+
+def scores(
+    columns: Columns, key: str, metric: Stated, parameters: Mapping[str, Parameter]
+) -> Results:
+    """Read the columns of one metric: its splits, or else its mean and SD."""
+    train, sd = f"mean_train_{key}", f"std_test_{key}"
+    results = Results(
+        kind="a cv_results_ table",
+        parameters=parameters,
+        metric=metric,
+        train=floats(columns, train) if train in columns else None,
+    )
+    if (stored := split_values(columns, key)) is not None:
+        return replace(results, splits=Splits(stored, _fold_weights(columns, key, stored)))
+    spread = Spread(sd, floats(columns, sd), ddof=0) if sd in columns else None
+    return replace(results, mean=floats(columns, f"mean_test_{key}"), sd=spread)
 
 
 def metrics_of(columns: Columns) -> list[str]:
@@ -63,99 +79,75 @@ def metrics_of(columns: Columns) -> list[str]:
     return list(dict.fromkeys(match[1] for match in matches if match))
 
 
-def choose_metric(columns: Columns, given: str | None) -> str:
-    """Return the metric asked for, by its name or its column of means, or else the only one."""
-    metrics = metrics_of(columns)
-    if given is None and len(metrics) > 1:
-        raise ValueError(
-            f"There are several metrics ({', '.join(metrics)}). Pass one, such as "
-            f"metric={metrics[0]!r}."
-        )
-    key = metrics[0] if given is None else str(given).removeprefix("mean_test_")
-    checks.one_of(key, "metric", tuple(metrics))
-    return key
+def choose_metric(metrics: list[str], given: str | None, prefix: str = "mean_test_") -> str:
+    """Return the metric asked for, by its name, its column or an alias; or else the only one."""
+    if given is None:
+        if len(metrics) == 1:
+            return metrics[0]
+        problem = f"There are several metrics ({', '.join(metrics)}). Pass one, such as "
+        raise Question(problem, {"metric": metrics[0]}, ".")
+    given, asked = str(given).removeprefix(prefix), look_up(given)
+    same = [n for n in metrics if asked and (known := look_up(n)) and known.label == asked.label]
+    if given in metrics or len(same) == 1:
+        return given if given in metrics else same[0]
+    problem = f" is not in the results. Pass one of {listed(metrics)}."
+    raise KeywordError({"metric": given}, problem)
 
 
 def split_values(columns: Columns, key: str) -> np.ndarray | None:
     """Return a metric's (candidates, splits) array, if the table has one."""
     matches = (_SPLIT.fullmatch(str(name)) for name in columns)
-    names = {int(m[1]): m[0] for m in matches if m and (m[2], m[3]) == ("test", key)}
+    names = {int(match[1]): match[0] for match in matches if match and match[2] == key}
     if not names:
         return None
-    if missing := set(range(max(names))) - set(names):
-        raise ValueError(f"The column split{min(missing)}_test_{key} is missing. Keep every split.")
+    if max(names) >= len(names):
+        missing = next(number for number in range(len(names)) if number not in names)
+        raise ValueError(f"The column split{missing}_test_{key} is missing. Keep every split.")
     length = len(columns[names[0]])
-    return np.column_stack([_floats(columns, names[i], length) for i in range(len(names))])
+    return np.column_stack([floats(columns, names[i], length) for i in range(len(names))])
 
 
-def from_splits(
-    columns: Columns, key: str, stored: np.ndarray, scoring: scorers.Scoring
-) -> dict[str, Any]:
-    """Return the arguments of ``assemble`` that a metric's columns give."""
-    values = scoring.sign * stored + 0.0  # adding zero turns -0.0 into 0.0
-    weights = _fold_weights(columns, key, stored)
-    return {"values": values, "weights": weights, **_labels(columns, key, scoring)}
-
-
-def last_round(
-    columns: Columns,
-    rows: Sequence[Mapping[str, Any]],
-    found: dict[str, Any],
-    estimator: Any = None,
-) -> dict[str, Any]:
-    """Keep a halving search's last round: rounds differ in budget, so can't be compared."""
-    rounds, budget = _floats(columns, "iter"), _floats(columns, "n_resources")
+def last_round(columns: Columns, results: Results) -> Results:
+    """Keep only a halving search's last round: rounds differ in budget, so can't be compared."""
+    if not ("iter" in columns and "n_resources" in columns):
+        return results
+    rounds, budget = floats(columns, "iter"), floats(columns, "n_resources").tolist()
     kept = np.flatnonzero(rounds == rounds.max())
-    tried = {
-        name: order.as_column(column)
-        for name, column in columns_of(rows).items()
-        if column != budget.tolist()  # the resource is listed among the parameters
+    parameters = {
+        # The resource is listed among the parameters, but wasn't searched over.
+        name: each.take(kept)._replace(varied=each.varied and each.values.tolist() != budget)
+        for name, each in results.parameters.items()
     }
-    by_row = ("values", "mean", "se", "train", "size")
-    found = found | {name: found[name][kept] for name in by_row if found.get(name) is not None}
-    if rounds.max() > 0:
-        note = Note(
-            "last-round",
-            f"Only the {len(kept)} candidates that reached the last halving round are compared, "
-            "since rounds differ in budget.",
-            "Run a full search over the promising range to give simpler candidates their chance.",
-        )
-        found["notes"] = [*found["notes"], note]
-    parameters = describe_parameters([rows[row] for row in kept.tolist()], estimator)
-    tried = {name: column for name, column in tried.items() if name in parameters["params"]}
-    return found | parameters | {"index": kept, "tried": tried}
+    note = Note(
+        "last-round",
+        f"Only the {len(kept)} candidates that reached the last halving round are compared. "
+        "Others, simpler ones among them, may have been tried on a smaller budget and dropped.",
+        "Run a full search over the promising range to give simpler candidates their chance.",
+    )
+
+    def cut(array: np.ndarray | None) -> Any:
+        return None if array is None else array[kept]
+
+    return replace(
+        results,
+        parameters=parameters,
+        index=kept,
+        is_grid=None,
+        splits=replace(results.splits, values=cut(results.splits.values)),
+        mean=cut(results.mean),
+        sd=results.sd and replace(results.sd, values=cut(results.sd.values)),
+        train=cut(results.train),
+        sizes=results.sizes and Sizes(cut(results.sizes.size)),
+        notes=(*results.notes, note) if rounds.max() > 0 else results.notes,
+    )
 
 
-def _floats(columns: Columns, name: str, length: int | None = None) -> np.ndarray:
+def floats(columns: Columns, name: str, length: int | None = None) -> np.ndarray:
+    """Return a copy of a column as floats, with NaN for an empty cell."""
     column = columns[name]
     if not isinstance(column, np.ndarray) or column.dtype.kind != "f":
         column = [None if isinstance(cell, str) and not cell.strip() else cell for cell in column]
     return checks.numbers(column, name, length)
-
-
-def _labels(columns: Columns, key: str, scoring: scorers.Scoring) -> dict[str, Any]:
-    train = f"mean_train_{key}"
-    return {
-        "metric": scoring.label,
-        "greater_is_better": scoring.greater_is_better,
-        "train": scoring.sign * _floats(columns, train) if train in columns else None,
-        "notes": [],
-    }
-
-
-def _from_summary(columns: Columns, key: str, scoring: scorers.Scoring, how: How) -> dict[str, Any]:
-    mean = _floats(columns, f"mean_test_{key}")
-    scoring = scorers.orient(scoring, mean, how)
-    found = {"mean": scoring.sign * mean, **_labels(columns, key, scoring)}
-    if f"std_test_{key}" not in columns:
-        return found
-    if how.n_folds is None:
-        raise ValueError(
-            f"std_test_{key} is a standard deviation, not a standard error. Pass n_folds=, or "
-            "keep the split columns."
-        )
-    se = _floats(columns, f"std_test_{key}") / np.sqrt(max(how.n_folds - 1, 1))  # ddof 0
-    return found | {"se": se if how.n_folds > 1 else None, "se_method": "folds"}
 
 
 def _fold_weights(columns: Columns, key: str, stored: np.ndarray) -> np.ndarray | None:
@@ -163,7 +155,7 @@ def _fold_weights(columns: Columns, key: str, stored: np.ndarray) -> np.ndarray 
     usable = np.isfinite(stored).all(axis=1)
     if not (usable.any() and f"mean_test_{key}" in columns and f"std_test_{key}" in columns):
         return None
-    mean, sd = (_floats(columns, f"{part}_test_{key}")[usable, None] for part in ("mean", "std"))
+    mean, sd = (floats(columns, f"{part}_test_{key}")[usable, None] for part in ("mean", "std"))
     scale = np.abs(stored[usable]).max() or 1.0
     deviations, sd = (stored[usable] - mean) / scale, sd / scale
     if not np.abs(deviations.mean(axis=1)).max() > 1e-7 or not np.isfinite(sd + mean).all():
@@ -181,7 +173,7 @@ def _check_against_mean(columns: Columns, key: str, stored: np.ndarray) -> None:
     """Refuse a table that has lost its last splits, allowing for a rounded file."""
     if f"mean_test_{key}" not in columns:
         return
-    mean = _floats(columns, f"mean_test_{key}", len(stored))
+    mean = floats(columns, f"mean_test_{key}", len(stored))
     both = np.c_[stored, mean]
     rounded = (10.0**-d for d in range(9) if np.array_equal(both.round(d), both, equal_nan=True))
     with np.errstate(invalid="ignore"):
@@ -191,15 +183,3 @@ def _check_against_mean(columns: Columns, key: str, stored: np.ndarray) -> None:
             f"mean_test_{key} is not the mean of the {stored.shape[1]} split columns. Keep every "
             "split, or none of them."
         )
-
-
-def _looks_failed(columns: Columns, stored: np.ndarray, scoring: scorers.Scoring) -> np.ndarray:
-    """Find the marks of a numeric ``error_score``, whose value a table doesn't keep."""
-    failed = np.zeros(len(stored), dtype=bool)
-    if "mean_score_time" in columns:  # a failed fit is never scored; a coarse clock can read 0 too
-        constant = (stored == stored[:, :1]).all(axis=1) & (stored[:, 0] != 1)
-        failed |= constant & (_floats(columns, "mean_score_time") == 0)
-    negated = (stored < 0).any() and not (stored > 0).any()
-    if negated and (scoring.sign < 0 or known_metric(scoring.label) in (None, ("Score", True))):
-        failed |= (~np.signbit(stored) & (stored == 0)).any(axis=1)  # a real zero would be -0.0
-    return failed

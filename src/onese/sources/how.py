@@ -1,27 +1,37 @@
 """The keywords that say how to read a source."""
 
-from dataclasses import dataclass, fields
-from difflib import get_close_matches
-from typing import Any
+from __future__ import annotations
 
-from onese.core import checks, order
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Any
+
+from onese.core import checks
+from onese.core.errors import Keywords, refusal
+from onese.core.order import Order, Simpler
+from onese.core.rules import Rule
 from onese.core.splits import SE_METHODS
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 
 @dataclass(frozen=True, eq=False)
 class How:
     """The ``**how`` keywords, documented in :func:`onese.as_curve`. ``None`` is "not given"."""
 
-    param: Any = None
-    simpler: order.Simpler = None
+    param: Any = None  # a name; for validation_curve, a dict of the name and its values
+    simpler: Simpler = None
     metric: str | None = None
     se: str | None = None
     sd: str | None = None
-    size: Any = None
+    size: Any = None  # a column, an array, or a function of a fitted model
     greater_is_better: bool | None = None
     n_folds: int | None = None
     se_method: str | None = None
-    sample_weight: Any = None
+    sample_weight: ArrayLike | None = None
+    offset: ArrayLike | None = None
     n_jobs: int | None = None
 
     def __post_init__(self) -> None:
@@ -29,25 +39,52 @@ class How:
         checks.one_of(self.se_method, "se_method", (None, *SE_METHODS))
         if self.n_folds is not None:
             checks.fold_count(self.n_folds)
-        object.__setattr__(self, "simpler", order.normalise(self.simpler))
+        object.__setattr__(self, "simpler", Order.parse(self.simpler, "").as_simpler("", ()))
 
     @classmethod
-    def parse(cls, keywords: dict[str, Any]) -> "How":
+    def parse(cls, keywords: Keywords) -> How:
         """Check the keywords' spelling and values."""
         check_spelling(keywords, KEYWORDS)
-        return cls(**keywords)
+        return cls(**keywords)  # type: ignore[arg-type]
+
+    @property
+    def given(self) -> set[str]:
+        """The names of the keywords that were given."""
+        return {name for name in KEYWORDS if getattr(self, name) is not None}
+
+    @property
+    def ordered(self) -> list[str]:
+        """The parameters that a dict as ``simpler`` names."""
+        return list(self.simpler) if isinstance(self.simpler, dict) else []
 
     def refuse(self, *names: str, because: str) -> None:
         """Raise if one of these keywords was given: ignoring it would mislead."""
         for name in names:
-            if getattr(self, name) is not None:
-                raise ValueError(f"{name}= doesn't apply here: {because}. Leave it out.")
+            if name in self.given:
+                raise refusal(name, because)
 
 
 KEYWORDS = tuple(field.name for field in fields(How))
+FOR_FITTING = ("size", "sample_weight", "offset", "n_jobs")
 
 
-def check_spelling(keywords: Any, known: tuple[str, ...], kind: str = "keyword") -> None:
+class Preset:
+    """A rule and keywords that a search carries as its ``refit``."""
+
+    rule: Rule
+    how: Keywords
+
+    def inherited_by(self, given: How, *, has_data: bool) -> How:
+        """Return the keywords for reading the search: those given, and otherwise these."""
+        own, dropped = How.parse(self.how), set() if has_data else set(FOR_FITTING)
+        if given.param not in (None, own.param) and own.simpler != "size" and not own.ordered:
+            dropped.add("simpler")
+        if given.metric not in (None, own.metric):
+            dropped.add("greater_is_better")
+        return replace(given, **{n: getattr(own, n) for n in own.given - given.given - dropped})
+
+
+def check_spelling(keywords: Iterable[str], known: tuple[str, ...], kind: str = "keyword") -> None:
     """Raise for the first name that isn't known, suggesting the nearest one."""
     for name in keywords:
         if name not in known:

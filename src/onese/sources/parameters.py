@@ -1,90 +1,159 @@
-"""What a search's parameters mean, given the estimators they belong to."""
+"""A searched parameter: its values, where each stands on an axis, and which way is simpler."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
 
-from onese.core import UNSET, order
-from onese.core.names import Meaning, bare, meaning
-from onese.sources.axis import axes_of
+import numpy as np
 
-PENALTY = Meaning("larger", "log", most_complex=0)
-_COUNT = Meaning("smaller", "count")
-_BOOSTERS = "BaseGradientBoosting BaseHistGradientBoosting BaseWeightBoosting xgboost lightgbm "
-_BOOSTERS += "catboost"
+from onese.core.columns import UNSET, as_column, is_number, is_unset, plain, varies
+from onese.core.curve import Params
+from onese.core.names import LEARNING_RATE, SETS_KIND, Meaning, bare, meaning, squash
+from onese.core.order import Way, complexity
 
-# Parameter names, then the classes or libraries in which they have this meaning.
-_PAIRS = [
-    (
-        "alpha alphas",
-        "ElasticNet _BaseRidge Lars BaseSGD HuberRegressor QuantileRegressor KernelRidge "
-        "_GeneralizedLinearRegressor BaseMultilayerPerceptron GraphicalLasso _BaseDiscreteNB "
-        "GaussianProcessRegressor xgboost glum skglm celer CoxnetSurvivalAnalysis "
-        "CoxPHSurvivalAnalysis LogisticRegression",
-        PENALTY,
-    ),
-    ("gamma", "BaseLibSVM KernelRidge RBFSampler Nystroem", Meaning("smaller", "log")),
-    ("epsilon", "SVR LinearSVR", Meaning("larger", most_complex=0)),
-    ("nu", "NuSVC", Meaning("larger")),
-    ("nu", "NuSVR", Meaning("smaller")),
-    ("gamma min_split_loss min_split_gain min_child_weight", _BOOSTERS, Meaning("larger")),
-    ("min_child_samples min_data_in_leaf", _BOOSTERS, Meaning("larger", "count")),
-    ("l2_leaf_reg lambda_l1 lambda_l2", _BOOSTERS, PENALTY),
-    ("n_estimators max_iter iterations max_leaves", _BOOSTERS, _COUNT),
-    ("learning_rate eta", _BOOSTERS, Meaning("smaller", "log")),
-    ("n_estimators learning_rate", "XGBRFRegressor XGBRFClassifier", Meaning()),
-    ("k", "SelectKBest", _COUNT),
-    ("percentile", "SelectPercentile", Meaning("smaller", "linear", most_complex=100)),
-    ("n_features_to_select", "RFE SequentialFeatureSelector", _COUNT),
-    ("max_features", "SelectFromModel CountVectorizer", _COUNT),
-    ("n_knots", "SplineTransformer", _COUNT),
-]
-# Here, as everywhere in xgboost and catboost, None stands for some middling value.
+# A count when whole and a share when fractional: 1 is one feature, 1.0 is all of them.
+_COUNT_OR_SHARE = (
+    *("max_features", "max_samples", "min_samples_leaf", "min_samples_split", "n_components"),
+    *("n_features_to_select", "min_df", "max_df"),
+)
+_LIMITS = ("max_depth", "max_leaves")  # 0 and -1 are the boosters' "no limit"
 _NONE_IS_DEFAULT = ("gamma", "n_nonzero_coefs", "n_features_to_select", "n_estimators")
+_OF_TREES = re.compile(r"depth|leaves|leafnodes|estimators|trees|rounds")
+_ESTIMATOR = re.compile(r"[A-Z]\w*\(.*\)", re.DOTALL)
+DEFAULT = "default"  # stands for a None whose value isn't known
 
 
-def columns_of(rows: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
+class Parameter(NamedTuple):
+    """One parameter, with a value for each candidate."""
+
+    values: np.ndarray  # as the estimator takes them
+    axis: np.ndarray  # as they are ordered and drawn: None is "no limit", and text has no place
+    meaning: Meaning
+    way: Way | None  # None where it isn't known which values are simpler
+    varied: bool  # in the whole search, of which these candidates may be a part
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        values: Iterable[object],
+        known: Meaning | None = None,
+        *,
+        stand_ins: Mapping[object, object] | None = None,
+        n_inputs: int | None = None,
+    ) -> "Parameter":
+        """Describe a parameter by its name, or by what is ``known`` of it in its estimator.
+
+        ``stand_ins`` says what None and 0 mean there, and ``n_inputs`` counts a network's inputs.
+        """
+        column, known = as_column(values), known or meaning(name)
+        axis = _axis(bare(name), column, stand_ins or {})
+        items = (
+            [item for item in axis.tolist() if item is not UNSET] if axis.dtype == object else []
+        )
+        way: Way | None = known.simpler
+        if any(_is_step(item) for item in items):
+            way, known = None, Meaning(effect=SETS_KIND)
+        elif way and any(isinstance(item, tuple | list) for item in items):
+            way = _by_weights(items, n_inputs) if "hidden" in name else _by_span(items)
+        elif items and not any(is_number(item) or item is None for item in items):
+            way = None
+        if known.scale == "count" and column.dtype.kind == "f" and column.max() <= 1:
+            known = known._replace(scale="linear")  # shares, not counts
+        return cls(column, axis, known, way, varies(column))
+
+    def is_placed(self) -> bool:
+        """Tell whether the direction is known, and gives every candidate a place."""
+        return bool(self.way and not np.isnan(complexity(self.way, self.axis, self.values)).any())
+
+    def take(self, rows: np.ndarray) -> "Parameter":
+        """Return the parameter for some of the candidates."""
+        values, axis = as_column(self.values[rows].tolist()), as_column(self.axis[rows].tolist())
+        return self._replace(values=values, axis=axis)
+
+
+def by_name(
+    columns: Mapping[str, Iterable[object]], *, from_search: bool = False
+) -> dict[str, Parameter]:
+    """Describe parameters whose estimator isn't known."""
+    boosted = any(_OF_TREES.search(squash(name)) for name in columns)
+    found = {}
+    for name, column in columns.items():
+        is_rate = meaning(name) == LEARNING_RATE._replace(simpler=None)
+        known = LEARNING_RATE if is_rate and boosted else None
+        # In a search a depth of 0 is a booster's "no limit"; in a table it may be the root.
+        stand_ins: dict[object, object] = {} if from_search else {0: "0"}
+        found[name] = Parameter.of(name, column, known, stand_ins=stand_ins)
+    return found
+
+
+def columns_of(rows: Sequence[Params]) -> dict[str, list[object]]:
     """Turn each candidate's parameters into a column per parameter."""
     names = dict.fromkeys(name for row in rows for name in row)
     return {name: [row.get(name, UNSET) for row in rows] for name in names}
 
 
-def describe_parameters(rows: Sequence[Mapping[str, Any]], estimator: Any = None) -> dict[str, Any]:
-    """Return ``params``, ``known`` and ``axis`` for ``assemble``, from each candidate's dict."""
-    params = {name: order.as_column(column) for name, column in columns_of(rows).items()}
-    known, none_is_default = {}, set()
-    for name, column in params.items():
-        # A search can swap whole steps, so a parameter may have several owners.
-        owners = {type(_owner(estimator, name, row)) for row in rows if name in row}
-        lineages = [lineage(owner) for owner in owners]
-        meanings = {_meaning(name, family) for family in lineages}
-        known[name] = meanings.pop() if len(meanings) == 1 else Meaning()
-        if {"xgboost", "catboost"} & set().union(*lineages) or bare(name) in _NONE_IS_DEFAULT:
-            none_is_default.add(name)
-        if known[name].scale == "count" and column.dtype.kind == "f" and column.max() <= 1:
-            known[name] = known[name]._replace(scale="linear")  # shares, not counts
-    axis = axes_of(params, from_search=True, none_is_default=none_is_default)
-    return {"params": params, "known": known, "axis": axis}
+def rows_of(parameters: Mapping[str, Parameter]) -> list[Params]:
+    """Turn the columns back into each candidate's parameters."""
+    rows = zip(*(parameter.values.tolist() for parameter in parameters.values()), strict=True)
+    return [{k: v for k, v in zip(parameters, row, strict=True) if v is not UNSET} for row in rows]
 
 
-def _owner(estimator: Any, name: str, row: Mapping[str, Any]) -> Any:
-    path = name.split("__")[:-1]
-    for depth, part in enumerate(path, 1):
-        listed = getattr(estimator, "steps", None) or getattr(estimator, "transformers", ())
-        child = next((step[1] for step in listed if step[0] == part), None)
-        child = getattr(estimator, part, None) if child is None else child
-        estimator = row.get("__".join(path[:depth]), child)
-    return estimator
+def _axis(name: str, column: np.ndarray, stand_ins: Mapping[object, object]) -> np.ndarray:
+    if column.dtype != object and name not in (*_COUNT_OR_SHARE, *_LIMITS):
+        return column
+    given = column[~is_unset(column)].tolist()
+    numbers = [value for value in given if is_number(value)]
+    mixed = name in _COUNT_OR_SHARE and len({_is_share(name, n) for n in numbers}) == 2
+    all_single = all(len(value) == 1 for value in given if isinstance(value, list | tuple))
+
+    def shown(value: object) -> object:
+        if isinstance(value, list | tuple) and all_single and is_number(value[0]):
+            return plain(value[0])
+        if value is None:
+            usual = 31 if name == "num_leaves" else DEFAULT if name in _NONE_IS_DEFAULT else None
+            return stand_ins.get(None, usual) if numbers else None
+        if not is_number(value):
+            return None if name == "k" and value == "all" else value
+        if name in _LIMITS and value <= 0:
+            return stand_ins.get(value)
+        return f"{100 * value:g}%" if mixed and _is_share(name, value) else value
+
+    return as_column([shown(value) for value in column.tolist()])
 
 
-def lineage(owner: type) -> set[str]:
-    """Return the names of a class, of its bases, and of the libraries they come from."""
-    return {
-        word for base in owner.__mro__ for word in (base.__name__, base.__module__.split(".")[0])
+def _is_share(name: str, value: float) -> bool:
+    return isinstance(value, float) and (value < 1 if name == "min_samples_leaf" else value <= 1)
+
+
+def _is_step(value: object) -> bool:
+    if isinstance(value, str):
+        return value in ("passthrough", "drop") or bool(_ESTIMATOR.fullmatch(value))
+    return hasattr(value, "fit")
+
+
+def _by_weights(shapes: list[object], n_inputs: int | None) -> Way | None:
+    """List hidden layers by their number of weights, unless that hangs on unknown inputs."""
+
+    def weights(inputs: int) -> Callable[[list[float]], float]:
+        return lambda layers: sum(a * b for a, b in pairwise([inputs, *layers, 1]))
+
+    few, many = (_listed_by(shapes, weights(n_inputs or inputs)) for inputs in (1, 10**6))
+    return few if few == many else None
+
+
+def _by_span(ranges: list[object]) -> Way | None:
+    """List ranges, such as those of n-grams, by their upper end and then by their width."""
+    return _listed_by(ranges, lambda ends: ends[-1] - ends[0] / 1000)
+
+
+def _listed_by(values: list[object], key: Callable[[list[float]], float]) -> Way | None:
+    distinct = {repr(value): value for value in values}
+    numbers: dict[str, list[Any]] = {
+        text: list(value) if isinstance(value, list | tuple) else [value]
+        for text, value in distinct.items()
     }
-
-
-def _meaning(name: str, family: set[str]) -> Meaning:
-    for names, owners, what in reversed(_PAIRS):
-        if bare(name) in names.split() and family.intersection(owners.split()):
-            return what
-    return meaning(name)
+    if not all(each and all(map(is_number, each)) for each in numbers.values()):
+        return None
+    return tuple(distinct[text] for text in sorted(distinct, key=lambda t: (key(numbers[t]), t)))

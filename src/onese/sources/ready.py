@@ -1,40 +1,43 @@
-"""Apply the ``**how`` keywords to a source that is a Curve already."""
+"""A source that is a Curve already."""
 
-from typing import Any
+import numpy as np
 
 from onese.core import Curve
-from onese.core.checks import one_of
-from onese.sources.axis import axes_of, translate
-from onese.sources.how import How
+from onese.core.metric import Metric
+from onese.core.sizes import Sizes
+from onese.sources.parameters import Parameter
+from onese.sources.results import Results
 
 
-def revise(curve: Curve, how: How) -> Curve:
-    """Return the curve with the order, direction, names and SE method that were asked for."""
-    how.refuse("se", "sd", "size", because="the source is a finished curve, with no columns")
-    changes: dict[str, Any] = {
-        name: getattr(how, name)
-        for name in ("simpler", "greater_is_better", "n_folds", "metric")
-        if getattr(how, name) is not None
-    }
-    if curve.metric is not None:  # a name is only a label, so it can't switch to another metric
-        one_of(how.metric, "metric", (None, curve.metric))
-    axes = {} if how.simpler is None else axes_of(curve.params) | {curve.param: curve.x}
-    if how.param not in (None, curve.param):
-        one_of(how.param, "param", tuple(curve.params))
-        if how.simpler is None:
-            raise ValueError(f"param={how.param!r} changes the axis. Pass simpler= for it too.")
-        x = axes.get(how.param, curve.params[how.param])
-        changes |= {"param": how.param, "x": x, "scale": None}
-    if how.simpler is not None:
-        changes["simpler"] = translate(how.simpler, how.param or curve.param, curve.params, axes)
-    if changes.get("simpler", curve.simpler) != curve.simpler:
-        changes["closed_ends"] = (False, False)
-    if curve.values is not None and (how.se_method or how.n_folds):
-        arguments = curve.arguments() | changes
-        del arguments["mean"], arguments["se"]
-        kept = None if curve.se_method == "given" else curve.se_method
-        arguments["se_method"] = how.se_method or kept
-        return Curve.from_folds(**arguments)
-    if how.se_method not in (None, curve.se_method):
-        how.refuse("se_method", because="this curve keeps no per-split values to recompute from")
-    return curve.replace(**changes) if changes else curve
+def read(curve: Curve) -> Results:
+    """Take a curve apart, so that keywords can change its order, direction, names or SE."""
+    parameters = {}
+    for name, values in curve.params.items():
+        found = Parameter.of(name, values)
+        if name == curve.param or curve.axes[name].tolist() != values.tolist():
+            found = found._replace(axis=curve.axes[name])
+        way = curve.order.ways.get(name, found.way)
+        parameters[name] = found._replace(
+            way=way, meaning=found.meaning._replace(scale=curve.scales[name])
+        )
+    size = np.full(len(curve), np.nan) if curve.size is None else curve.size
+    sizes = Sizes(size, curve.size_name, None, curve.coefs, curve.feature_names)
+    return Results(
+        kind="a finished curve",
+        accepts=("n_folds",),
+        parameters=parameters,
+        index=curve.index,
+        closed_ends=curve.closed_ends,
+        order=(curve.param, curve.order),
+        metric=Metric(curve.metric, curve.greater_is_better),
+        splits=curve.splits,
+        mean=curve.mean,
+        se=curve.se,
+        train=curve.train,
+        sizes=sizes,
+        make_model=curve.make_model,
+        fit_model=curve.fit_model,
+        model=curve.model,
+        rule=curve.rule,
+        notes=curve.notes,
+    )

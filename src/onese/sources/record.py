@@ -1,26 +1,187 @@
-"""Read a saved record back. ``docs/reports.md`` describes the format."""
+"""The JSON record of a selection, written and read. ``docs/reports.md`` describes the format."""
 
 import json
+import math
+import platform
+from collections.abc import Mapping
+from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from onese.core import UNSET, Curve, Note, rules
-from onese.core.selection import decide
-from onese.core.splits import split_mean
+from onese import __version__
+from onese.core import UNSET, Curve, ModelInfo, Note, rules
+from onese.core.columns import plain
+from onese.core.order import Order
+from onese.core.selection import Candidate, Selection, decide
+from onese.sources.tables import limits
 
-FORMAT, VERSION = "onese-selection", 1
-RULES = {
+FORMAT, VERSION = "onese-selection", 2
+Json = dict[str, Any]
+
+_RULES = {
     rule.__name__: rule
     for rule in (rules.OneSE, rules.Tolerance, rules.PairedSE, rules.CorrelatedSE)
 }
-NUMBER_FIELDS = ("mean", "se", "size", "train", "values", "weights", "index")
-PLAIN_FIELDS = (
-    *("param", "metric", "greater_is_better", "size_name", "scale", "n_folds", "se_method"),
-    *("test_ratio", "shared_splits", "fold_key", "closed_ends"),
+_NUMBER_FIELDS = ("mean", "se", "size", "train", "values", "weights", "index")
+_PLAIN_FIELDS = (
+    *("param", "metric", "greater_is_better", "size_name", "scale", "scales", "n_folds"),
+    *("se_method", "test_ratio", "shared_splits", "fold_key", "scheme", "closed_ends"),
 )
+_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "matplotlib")
+
+
+def write(selection: Selection) -> str:
+    """Return a selection's record."""
+    record = {
+        "format": FORMAT,
+        "version": VERSION,
+        "rule": {"name": type(selection.rule).__name__, "settings": vars(selection.rule)},
+        "best": _write_candidate(selection.best),
+        "chosen": _write_candidate(selection.chosen),
+        "threshold": _write_numbers(selection.threshold),
+        "notes": [note._asdict() for note in selection.notes],
+        "versions": {"onese": __version__, "python": platform.python_version()}
+        | {library: version(library) for library in _LIBRARIES},
+        "curve": _write_curve(selection.curve),
+    }
+    # One line an entry: readable from the top, without a line for every number.
+    entries = (
+        f' "{k}": {json.dumps(v, allow_nan=False, default=plain)}' for k, v in record.items()
+    )
+    return "{\n" + ",\n".join(entries) + "\n}\n"
+
+
+def read(path: str | PathLike[str]) -> Curve:
+    """Return the curve of a record file, carrying the record's rule."""
+    path = Path(path).expanduser()
+    limits.check(path.stat().st_size, "bytes")
+    return parse(path.read_bytes())
+
+
+def parse(text: str | bytes) -> Curve:
+    """Return the curve of a record, after checking that it still gives the recorded decision."""
+    try:
+        if isinstance(text, bytes):
+            text = text.decode(json.detect_encoding(text))
+        is_other = len(text) > 1_000_000 and f'"{FORMAT}"' not in text  # not worth the memory
+        record = None if is_other else json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise _damaged(f"it isn't valid JSON: {error}") from None
+    if not isinstance(record, dict) or record.get("format") != FORMAT:
+        raise ValueError(
+            "This JSON isn't a record saved by to_json(). For a table, load it with "
+            "pandas.read_json and pass the DataFrame."
+        )
+    number = record.get("version")
+    if type(number) is not int or number < 1:
+        raise _damaged(f"its version is {number!r}")
+    if number > VERSION:
+        raise ValueError(
+            f"The record has format version {number}, but this onese reads up to {VERSION}. "
+            "Upgrade onese."
+        )
+    try:
+        stored = _from_version_1(record["curve"]) if number == 1 else record["curve"]
+        curve = _read_curve(stored, _RULES[record["rule"]["name"]](**record["rule"]["settings"]))
+        _verify(decide(curve), record)
+    except KeyError as error:
+        raise _damaged(f"{error} is missing or unknown") from None
+    except (TypeError, ValueError, AttributeError, IndexError, RecursionError) as error:
+        raise _damaged(str(error).rstrip(".")) from None
+    return curve
+
+
+def _damaged(cause: str) -> ValueError:
+    return ValueError(f"The record is damaged ({cause[:300]}). Save it again with to_json().")
+
+
+def _from_version_1(curve: Json) -> Json:
+    """Return a version 1 curve as version 2 has it. Its ``simpler`` was the caller's."""
+    simpler = curve["simpler"]
+    if isinstance(simpler, dict):
+        simpler = {name: _read_value(way) for name, way in simpler["by"]}
+    added: Json = {"axes": {}, "scales": {}, "scheme": None, "model": {}}
+    return curve | added | {"order": simpler if isinstance(simpler, dict) else _read_value(simpler)}
+
+
+def _verify(selection: Selection, record: Json) -> None:
+    same_candidates = all(
+        (found.index, found.mean, repr(found.x))
+        == (stored["index"], stored["mean"], repr(_read_value(stored["x"])))
+        for found, stored in (
+            (selection.best, record["best"]),
+            (selection.chosen, record["chosen"]),
+        )
+    )
+    threshold = np.array(record["threshold"], dtype=float)
+    same_threshold = np.allclose(selection.threshold, threshold, rtol=1e-9, atol=0, equal_nan=True)
+    if not (same_candidates and same_threshold):
+        raise ValueError("its curve doesn't give the decision it states")
+
+
+def _write_candidate(candidate: Candidate) -> Json:
+    params = {name: _write_value(value) for name, value in candidate.params.items()}
+    results = {name: getattr(candidate, name) for name in ("mean", "se", "size", "index")}
+    return {"x": _write_value(candidate.x), "params": params} | results
+
+
+def _write_curve(curve: Curve) -> Json:
+    params, axes = (
+        {name: _write_value(column.tolist()) for name, column in columns.items()}
+        for columns in (curve.params, curve.axes)
+    )
+    # As pairs, since JSON objects promise no order.
+    ways = [[name, _write_value(way)] for name, way in curve.order.ways.items()]
+    order = vars(curve.order) | {"ways": ways}
+    return (
+        {name: getattr(curve, name) for name in _PLAIN_FIELDS}
+        | {"order": order, "model": curve.model._replace(feature_sds=None)._asdict()}
+        | {"notes": [note._asdict() for note in curve.notes]}
+        | {"x": axes.pop(curve.param), "params": params}
+        | {"axes": {name: axis for name, axis in axes.items() if axis != params[name]}}
+        | {name: _write_numbers(getattr(curve, name)) for name in _NUMBER_FIELDS}
+    )
+
+
+def _read_curve(stored: Json, rule: rules.Rule) -> Curve:
+    order = stored["order"]
+    if "simpler" not in stored:
+        ways = {name: _read_value(way) for name, way in order["ways"]}
+        order = Order(**_with_tuples(order | {"ways": ways}))
+    return Curve(
+        _read_value(stored["x"]),
+        simpler=order,
+        params={name: _read_value(column) for name, column in stored["params"].items()},
+        axes={name: _read_value(column) for name, column in stored["axes"].items()},
+        notes=[Note(**note) for note in stored["notes"]],
+        model=ModelInfo(**_with_tuples(stored["model"])),
+        rule=rule,
+        **{name: stored[name] for name in (*_NUMBER_FIELDS, *_PLAIN_FIELDS)},
+    )
+
+
+def _with_tuples(fields: Mapping[str, object]) -> Json:
+    return {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
+
+
+def _write_numbers(array: np.ndarray | float | None) -> object:
+    return None if array is None else np.ma.masked_invalid(np.array(array)).tolist()
+
+
+def _write_value(value: object) -> object:
+    value = plain(value)
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"float": str(value)}
+    if value is None or type(value) in (bool, int, float, str):
+        return value
+    if isinstance(value, list):
+        return [_write_value(item) for item in value]
+    if isinstance(value, tuple):
+        return {"tuple": _write_value(list(value))}
+    return {"unset": True} if value is UNSET else {"repr": repr(value)}
 
 
 class _Described(str):
@@ -30,64 +191,12 @@ class _Described(str):
         return str(self)
 
 
-def read(path: str | PathLike[str]) -> Curve:
-    """Return the curve of a record file, carrying the record's rule."""
-    return parse(Path(path).expanduser().read_bytes())
-
-
-def parse(text: str | bytes) -> Curve:
-    """Return the curve of a record, after checking that it still gives the recorded decision."""
-    try:
-        record = json.loads(text)
-    except ValueError as error:
-        raise _damaged(f"it isn't valid JSON: {error}") from None
-    if not isinstance(record, dict) or record.get("format") != FORMAT:
-        raise ValueError(
-            "This JSON isn't a record saved by to_json(). For a table, load it with "
-            "pandas.read_json and pass the DataFrame."
-        )
-    version = record.get("version")
-    if type(version) is not int or version < 1:
-        raise _damaged(f"its version is {version!r}")
-    if version > VERSION:
-        raise ValueError(
-            f"The record has format version {version}, but this onese reads up to {VERSION}. "
-            "Upgrade onese."
-        )
-    try:
-        curve = _curve(record["curve"], record["rule"])
-        _verify(curve, record)
-    except KeyError as error:
-        raise _damaged(f"{error} is missing or unknown") from None
-    except (TypeError, ValueError, AttributeError, IndexError) as error:
-        raise _damaged(str(error).rstrip(".")) from None
-    return curve
-
-
-def _damaged(cause: str) -> ValueError:
-    return ValueError(f"The record is damaged ({cause}). Save it again with to_json().")
-
-
-def _curve(stored: dict[str, Any], rule: dict[str, Any]) -> Curve:
-    simpler = stored["simpler"]
-    if isinstance(simpler, dict):
-        simpler = {name: _value(direction) for name, direction in simpler["by"]}
-    return Curve(
-        _value(stored["x"]),
-        simpler=simpler if isinstance(simpler, dict) else _value(simpler),
-        params={name: _value(column) for name, column in stored["params"].items()},
-        notes=[Note(**note) for note in stored["notes"]],
-        rule=RULES[rule["name"]](**rule["settings"]),
-        **{name: stored[name] for name in (*NUMBER_FIELDS, *PLAIN_FIELDS)},
-    )
-
-
-def _value(stored: Any) -> Any:
+def _read_value(stored: object) -> Any:
     match stored:
         case list():
-            return [_value(item) for item in stored]
+            return [_read_value(item) for item in stored]
         case {"tuple": items}:
-            return tuple(_value(items))
+            return tuple(_read_value(items))
         case {"float": text}:
             return float(text)
         case {"repr": text}:
@@ -95,29 +204,3 @@ def _value(stored: Any) -> Any:
         case {"unset": True}:
             return UNSET
     return stored
-
-
-def _verify(curve: Curve, record: dict[str, Any]) -> None:
-    def agree(found: Any, stored: Any) -> bool:
-        stored = np.array(stored, dtype=float)
-        return bool(np.allclose(found, stored, rtol=1e-9, atol=0, equal_nan=True))
-
-    if curve.values is not None and curve.se_method != "given":
-        values = curve.values[~curve.failed]
-        if not agree(split_mean(values, curve.weights), curve.mean[~curve.failed]):
-            raise ValueError("its means don't match its split values")
-        if curve.se is not None and not agree(
-            curve.standard_error(values), curve.se[~curve.failed]
-        ):
-            raise ValueError("its standard errors don't match its split values")
-    selection = decide(curve)
-    same_candidates = all(
-        (found.index, found.mean, repr(found.x))
-        == (stored["index"], stored["mean"], repr(_value(stored["x"])))
-        for found, stored in (
-            (selection.best, record["best"]),
-            (selection.chosen, record["chosen"]),
-        )
-    )
-    if not (same_candidates and agree(selection.threshold, record["threshold"])):
-        raise ValueError("its curve doesn't give the decision it states")

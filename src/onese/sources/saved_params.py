@@ -3,24 +3,25 @@
 import ast
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from onese.core import UNSET, order
+from onese.core.columns import UNSET, is_number, plain
+from onese.core.curve import Params
 
 _RESULT = re.compile(r"(split\d+|mean|std|rank)_.*|iter|n_resources|index|Unnamed: \d+|")
-_NUMPY_SCALAR = re.compile(r"np\.\w+\((.*)\)")
+_NUMPY_SCALAR = re.compile(r"\bnp\.\w+\(([^()]*)\)")
 
 
-def candidates_of(columns: Mapping[Any, Any], skip: Any = None) -> list[dict[str, Any]]:
+def candidates_of(columns: Mapping[str, Any], skip: object = None) -> list[Params]:
     """Return one dict of parameters per row."""
     # "params" comes first: the param_ columns blur 1 with 1.0, and None with "not set".
     if "params" in columns:
         try:
             return [_parse(row) if isinstance(row, str) else dict(row) for row in columns["params"]]
-        except (SyntaxError, TypeError):
+        except (SyntaxError, TypeError, RecursionError, MemoryError):
             pass  # an object was printed as <function ...>, which can't be read back
     names = {name: str(name)[6:] for name in columns if str(name).startswith("param_")}
     names = names or {
@@ -29,7 +30,10 @@ def candidates_of(columns: Mapping[Any, Any], skip: Any = None) -> list[dict[str
         if name not in (skip, "params") and not _RESULT.fullmatch(str(name))
     }
     if not names:
-        raise ValueError("The table has no parameters. Keep its params or param_ columns.")
+        raise ValueError(
+            "The table has no parameters. Keep its params or param_ columns; for RFECV's results, "
+            "add a column 'n_features' with the number of features in each row."
+        )
     cells = {short: _cells(columns[name]) for name, short in names.items()}
     rows = list(zip(*cells.values(), strict=True))
     # Gaps come from a list of grids. In one full grid, an empty cell was None.
@@ -39,42 +43,41 @@ def candidates_of(columns: Mapping[Any, Any], skip: Any = None) -> list[dict[str
     return [{k: v for k, v in zip(cells, row, strict=True) if v is not UNSET} for row in filled]
 
 
-def _parse(text: str) -> dict[str, Any]:
+def _parse(text: str) -> Params:
     tree = ast.parse(text.strip(), mode="eval").body
     if not isinstance(tree, ast.Dict):
         raise SyntaxError(text)
     keys, values = (
-        [_value(ast.unparse(n)) for n in part if n] for part in (tree.keys, tree.values)
+        [literal(ast.unparse(n)) for n in part if n] for part in (tree.keys, tree.values)
     )
     return dict(zip(keys, values, strict=True))
 
 
-def _value(text: str) -> Any:
+def literal(text: str) -> Any:
     """Read a number, None, string or tuple; anything else, such as an estimator, stays text."""
-    if scalar := _NUMPY_SCALAR.fullmatch(text):
-        text = scalar[1]
+    bare = _NUMPY_SCALAR.sub(r"\1", text)
     try:
-        return float(text) if text in ("inf", "-inf") else ast.literal_eval(text)
-    except (SyntaxError, ValueError):
+        return float(bare) if bare in ("inf", "-inf") else ast.literal_eval(bare)
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         return text
 
 
-def _cells(column: Any) -> list[Any]:
+def _cells(column: Iterable[object]) -> list[object]:
     cells = [_cell(cell) for cell in column]
-    numbers = [cell for cell in cells if order.is_number(cell)]
+    numbers = [cell for cell in cells if is_number(cell)]
     # Empty cells turn a column of whole numbers into floats.
     if (
         len(numbers) < len(cells)
         and all(n % 1 == 0 for n in numbers)
         and any(n > 1 for n in numbers)
     ):
-        return [int(cell) if order.is_number(cell) else cell for cell in cells]
+        return [int(cell) if is_number(cell) else cell for cell in cells]
     return cells
 
 
-def _cell(cell: Any) -> Any:
-    cell = order.plain(cell)
+def _cell(cell: object) -> object:
+    cell = plain(cell)
     if isinstance(cell, str):
-        return _value(cell.strip()) if cell.strip() else UNSET
-    blank = cell is None or cell is np.ma.masked or (order.is_number(cell) and cell != cell)
+        return literal(cell.strip()) if cell.strip() else UNSET
+    blank = cell is None or cell is np.ma.masked or (is_number(cell) and cell != cell)
     return UNSET if blank else cell

@@ -2,119 +2,164 @@
 
 import hashlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import rankdata
 from sklearn import model_selection as ms
+from sklearn.model_selection import BaseCrossValidator
+from sklearn.utils.metadata_routing import get_routing_for_object
 
 from onese.core import Note
-from onese.sizing.measures import count_rows
+from onese.core.errors import Question
+from onese.core.splits import Splits
+from onese.sizing.data import Matrix, Target, count_rows
 
-Splits = Sequence[tuple[Any, Any]]
+Split = tuple[np.ndarray, np.ndarray]  # the training rows and the test rows
 
 _SUBSAMPLERS = (ms.ShuffleSplit, ms.StratifiedShuffleSplit, ms.GroupShuffleSplit)
+_ONE_RUN = (
+    *(ms.KFold, ms.StratifiedKFold, ms.GroupKFold, ms.StratifiedGroupKFold, ms.TimeSeriesSplit),
+    *(ms.LeaveOneOut, ms.LeaveOneGroupOut, ms.LeavePOut, ms.LeavePGroupsOut),
+)
 _STRATIFIED_FORM = {
     ms.KFold: "StratifiedKFold",
     ms.RepeatedKFold: "RepeatedStratifiedKFold",
     ms.ShuffleSplit: "StratifiedShuffleSplit",
     ms.GroupKFold: "StratifiedGroupKFold",
 }
+_LEAVE_ONE_OUT = "leave-one-out CV"
 
 
-class Folds(NamedTuple):
-    """The arguments of ``Curve.from_folds`` that come from the splitter."""
+class _Tested(NamedTuple):
+    """One split, without the training rows, which would take quadratic memory."""
 
-    n_folds: int | None = None  # None: the splits are one repeat
-    test_ratio: float | None = None
-    shared_splits: bool = True
-    fold_key: str | None = None
-    notes: tuple[Note, ...] = ()
+    rows: np.ndarray
+    n_train: int
+    follows_training: bool
 
 
-class UnknownDesign(ValueError):
-    """The splits reuse rows, and the splitter no longer says how."""
+def shuffled_folds(
+    n_folds: int, strata: np.ndarray | None, has_groups: bool, seed: object
+) -> BaseCrossValidator:
+    """Return the splitter that a number as ``cv`` stands for, in every part of this package."""
+    # Stratifying needs some class with a row for every fold.
+    stratify = strata is not None and np.unique(strata, return_counts=True)[1].max() >= n_folds
+    if has_groups:
+        kind = ms.StratifiedGroupKFold if stratify else ms.GroupKFold
+    else:
+        kind = ms.StratifiedKFold if stratify else ms.KFold
+    return kind(n_folds, shuffle=True, random_state=seed)
 
 
-def describe_folds(
-    cv: Any,
-    X: Any = None,
-    y: Any = None,
+def needs_groups(cv: object) -> bool:
+    """Tell whether a splitter keeps groups whole, and so must be given them."""
+    return bool(get_routing_for_object(cv).consumes("split", ["groups"]))
+
+
+def describe_splitter(
+    cv: BaseCrossValidator,
+    n_splits: int,
+    X: "Matrix | None" = None,
+    y: "Target | None" = None,
     *,
     classifier: bool = False,
-    splits: Splits | None = None,
-    n_splits: int | None = None,
+    splits: Iterable[Split] | None = None,
     redrawn: bool = False,
-) -> Folds:
-    """Describe the folds that ``cv``, as scikit-learn takes it, stands for.
+) -> tuple[Splits, tuple[Note, ...]]:
+    """Describe the splits that ``cv``, as scikit-learn takes it, stands for; with any notes.
 
-    ``splits`` are the (train, test) rows really used, where the caller has them; otherwise
-    ``n_splits`` is their number. ``redrawn`` says that ``cv`` was split anew for each candidate.
-
-    A ``fold_key`` starting with "rows:" is a hash of the real test rows, and one starting with
-    "splitter:" describes a splitter that always splits alike. It is ``None`` if neither is known.
+    ``splits`` are the rows really used, where the caller has them. ``redrawn`` says that ``cv`` was
+    split anew for each candidate. A key starting with "rows:" is a hash of the test rows, and one
+    starting with "splitter:" describes a splitter that always splits alike.
 
     Examples
     --------
     >>> from sklearn.model_selection import RepeatedKFold
-    >>> describe_folds(RepeatedKFold(n_splits=4, n_repeats=3)).n_folds
+    >>> describe_splitter(RepeatedKFold(n_splits=4, n_repeats=3), 12)[0].n_folds
     4
     """
     if cv is None or isinstance(cv, Integral):
         cv = ms.check_cv(cv, [0, 1] if y is None else y, classifier=classifier)
+    notes = tuple(_notes(cv, y, classifier))
+    if isinstance(cv, ms.LeaveOneOut):  # it has one partition only
+        return Splits(
+            n_folds=n_splits, key=f"rows:each of {n_splits}", scheme=_LEAVE_ONE_OUT
+        ), notes
     if splits is None:
         splits = _listed_splits(cv)
     if splits is not None:
-        splits = [(_rows(train), _rows(test)) for train, test in splits]
-    n_folds, test_ratio = _design(cv, X, splits, n_splits)
-    shared = not redrawn or splits is not None or _is_repeatable(cv)
-    key = _rows_key(splits) if splits is not None else _splitter_key(cv, X, y)
-    return Folds(n_folds, test_ratio, shared, key, tuple(_notes(cv, y, classifier)))
+        return _from_rows(cv, _tested(splits)), notes
+    found = _from_splitter(cv, n_splits, X)
+    shared = not redrawn or _is_repeatable(cv)
+    return replace(found, shared=shared, key=_splitter_key(cv, X, y)), notes
 
 
-def _listed_splits(cv: Any) -> Splits | None:
-    if isinstance(cv, ms.PredefinedSplit) or type(cv).__name__ == "_CVIterableWrapper":
-        return list(cv.split())
-    return None if hasattr(cv, "split") or isinstance(cv, Iterator) else list(cv)
+def _listed_splits(cv: BaseCrossValidator) -> Iterable[Split] | None:
+    if isinstance(cv, ms.PredefinedSplit | type(ms.check_cv([]))):
+        return cv.split()
+    return None if hasattr(cv, "split") or isinstance(cv, Iterator) else cv
 
 
-def _rows(selected: Any) -> np.ndarray:
-    rows = np.asarray(selected)
-    return np.flatnonzero(rows) if rows.dtype == bool else rows
+def _tested(splits: Iterable[Split]) -> list[_Tested]:
+    found = []
+    for split in splits:
+        train, test = (np.flatnonzero(r) if r.dtype == bool else r for r in map(np.asarray, split))
+        follows = bool(len(train) and len(test) and train.max() < test.min())
+        found.append(_Tested(np.sort(test), len(train), follows))
+    return found
 
 
-def _design(
-    cv: Any, X: Any, splits: Splits | None, n_splits: int | None
-) -> tuple[int | None, float | None]:
+def _from_rows(cv: BaseCrossValidator, tested: list[_Tested]) -> Splits:
+    n_folds = None if isinstance(cv, _SUBSAMPLERS) else _folds_per_repeat(tested)
     if hasattr(cv, "cvargs"):
-        return cv.cvargs["n_splits"], None
-    if splits is not None:
-        n_folds = None if isinstance(cv, _SUBSAMPLERS) else _folds_per_repeat(splits)
-        train, test = np.sum([(len(train), len(test)) for train, test in splits], axis=0)
-        return n_folds, None if n_folds else float(test / train)
+        n_folds = cv.cvargs["n_splits"]
+    n_test, n_train = sum(len(s.rows) for s in tested), sum(s.n_train for s in tested)
+    scheme = None
+    if all(split.follows_training for split in tested):
+        scheme = f"{len(tested)} time-series splits"
+    elif n_folds == len(tested) == n_test:
+        scheme = _LEAVE_ONE_OUT
+    test_ratio = None if n_folds else n_test / n_train
+    return Splits(n_folds=n_folds, test_ratio=test_ratio, key=_rows_key(tested), scheme=scheme)
+
+
+def _from_splitter(cv: BaseCrossValidator, n_splits: int, X: "Matrix | None") -> Splits:
     if isinstance(cv, _SUBSAMPLERS):
-        return None, _subsample_ratio(cv, X)
-    if n_splits and isinstance(cv, ms.LeavePOut | ms.LeavePGroupsOut):
-        out = cv.p if isinstance(cv, ms.LeavePOut) else cv.n_groups
+        return Splits(test_ratio=_subsample_ratio(cv, X))
+    if isinstance(cv, ms.TimeSeriesSplit):
+        return Splits(n_folds=n_splits, scheme=f"{n_splits} time-series splits")
+    out = cv.p if isinstance(cv, ms.LeavePOut) else getattr(cv, "n_groups", 1)
+    if isinstance(cv, ms.LeavePOut | ms.LeavePGroupsOut):
+        what = "out" if isinstance(cv, ms.LeavePOut) else "groups-out"
         total = next(n for n in range(out, n_splits + out + 1) if math.comb(n, out) >= n_splits)
-        return None, out / (total - out) if out > 1 else None
-    if n_splits and getattr(cv, "n_repeats", None):
-        return n_splits // cv.n_repeats, None
+        design = Splits(test_ratio=out / (total - out)) if out > 1 else Splits(n_folds=n_splits)
+        return replace(design, scheme=f"leave-{out}-{what} CV")
+    if isinstance(cv, ms.LeaveOneGroupOut):
+        return Splits(n_folds=n_splits, scheme=f"leave-one-group-out CV, {n_splits} groups")
+    if isinstance(cv, _ONE_RUN) or getattr(cv, "n_repeats", None):
+        return Splits(n_folds=n_splits // (getattr(cv, "n_repeats", None) or 1))
     origin = getattr(cv, "__qualname__", "")  # all that a spent generator still tells
-    if "Repeated" in origin or "ShuffleSplit" in origin:
-        raise UnknownDesign(
-            "cv was a generator of splits that reuse rows, and it is spent, so the standard error "
-            "is unknown. Search with the splitter itself, or for repeated K-fold pass n_folds= "
-            "(folds in one repeat)."
-        )
-    return None, None
+    spent = "cv was a generator of splits that reuse rows, and it is spent, so the SE is unknown. "
+    if origin == _origin(ms.RepeatedKFold()):
+        folds = next(folds for folds in (5, 10, 3, 4, n_splits) if n_splits % folds == 0)
+        raise Question(f"{spent}Pass the folds in one repeat, such as ", {"n_folds": folds}, ".")
+    if origin in [_origin(kind()) for kind in _SUBSAMPLERS]:
+        remedy = "Search with the splitter itself, or accept a smaller SE with "
+        raise Question(spent + remedy, {"se_method": "pooled"}, ".")
+    return Splits(n_folds=n_splits if origin == _origin(ms.KFold()) else None)
 
 
-def _folds_per_repeat(splits: Splits) -> int | None:
+def _origin(cv: BaseCrossValidator) -> str:
+    return cv.split(np.zeros((5, 1)), np.zeros(5)).__qualname__
+
+
+def _folds_per_repeat(tested: list[_Tested]) -> int | None:
     """Count the splits in each run that tests the same rows once each, if there are such runs."""
-    tests = [test for _, test in splits]
+    tests = [split.rows for split in tested]
     distinct = len(np.unique(np.concatenate(tests)))
     n_folds = int(np.searchsorted(np.cumsum([len(test) for test in tests]), distinct)) + 1
     if len(tests) % n_folds or n_folds == 1 < len(tests):
@@ -126,7 +171,7 @@ def _folds_per_repeat(splits: Splits) -> int | None:
     return n_folds
 
 
-def _subsample_ratio(cv: Any, X: Any) -> float:
+def _subsample_ratio(cv: BaseCrossValidator, X: "Matrix | None") -> float:
     test, train = cv.test_size, cv.train_size
     if test is None and train is None:
         test = 0.2 if isinstance(cv, ms.GroupShuffleSplit) else 0.1
@@ -134,41 +179,42 @@ def _subsample_ratio(cv: Any, X: Any) -> float:
         return int(test) / int(train)
     if isinstance(test, Integral) or isinstance(train, Integral):
         if X is None or isinstance(cv, ms.GroupShuffleSplit):
-            raise UnknownDesign(
+            raise Question(
                 f"The standard error for {type(cv).__name__} needs the share of rows tested, and "
                 "its size is a count. Pass the data (X and y), give the size as a fraction, or "
-                "pass se_method='pooled'."
+                "accept a smaller SE with ",
+                {"se_method": "pooled"},
+                ".",
             )
         test, train = (s / count_rows(X) if isinstance(s, Integral) else s for s in (test, train))
     return float((1 - train if test is None else test) / (1 - test if train is None else train))
 
 
-def _is_repeatable(cv: Any) -> bool:
+def _is_repeatable(cv: object) -> bool:
     seed = getattr(cv, "random_state", 0)
     return isinstance(seed, Integral) or not getattr(cv, "shuffle", True)
 
 
-def _splitter_key(cv: Any, X: Any, y: Any) -> str | None:
-    name = type(cv).__name__
+def _splitter_key(cv: BaseCrossValidator, X: "Matrix | None", y: "Target | None") -> str | None:
     # Group splitters depend on groups, which no fitted object keeps.
-    if not type(cv).__module__.startswith("sklearn.") or "Group" in name or not _is_repeatable(cv):
+    if not type(cv).__module__.startswith("sklearn.") or needs_groups(cv) or not _is_repeatable(cv):
         return None
-    # Leave-one-out has one partition only, and listing it takes quadratic time.
-    if X is not None and "Leave" not in name and (y is not None or "Stratified" not in name):
-        return _rows_key(list(cv.split(np.empty((count_rows(X), 0)), y)))
-    return "splitter:" + " ".join(repr(cv).split())
+    by_class = (ms.StratifiedKFold, ms.StratifiedShuffleSplit, ms.RepeatedStratifiedKFold)
+    if X is None or isinstance(cv, ms.LeavePOut) or (y is None and isinstance(cv, by_class)):
+        return "splitter:" + " ".join(repr(cv).split())
+    return _rows_key(_tested(cv.split(np.empty((count_rows(X), 0)), y)))
 
 
-def _rows_key(splits: Splits) -> str:
+def _rows_key(tested: list[_Tested]) -> str:
     digest = hashlib.sha256()
-    for train, test in splits:
-        digest.update(np.r_[len(train), len(test), np.sort(test)].astype("<i8").tobytes())
+    for split in tested:
+        digest.update(np.r_[split.n_train, len(split.rows), split.rows].astype("<i8").tobytes())
     return "rows:" + digest.hexdigest()[:16]
 
 
-def _notes(cv: Any, y: Any, classifier: bool) -> Iterator[Note]:
+def _notes(cv: BaseCrossValidator, y: object, classifier: bool) -> Iterator[Note]:
     target = None if y is None else np.squeeze(np.asarray(y))
-    if target is not None and target.ndim != 1:
+    if target is not None and (target.ndim != 1 or target.dtype.names):
         return  # several targets can be neither stratified nor sorted
     if classifier and type(cv) in _STRATIFIED_FORM:
         yield Note(

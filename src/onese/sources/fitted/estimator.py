@@ -2,139 +2,178 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.model_selection import ValidationCurveDisplay
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, Normalizer, PolynomialFeatures
 
-from onese.core import UNSET, Curve, Note, order
-from onese.core.names import LEAVES
+from onese.core import Curve, Note
+from onese.core.curve import MakeModel, Params
+from onese.core.errors import KeywordError
+from onese.core.sizes import Sizes
 from onese.sizing import wrappers
+from onese.sizing.data import Matrix, Target, column_sds
 from onese.sizing.measures import gather
+from onese.sizing.settings import fit_to_size, seeded
 from onese.sizing.sizes import measure_all, measure_each
-from onese.sources.assemble import assemble
-from onese.sources.fitted import families, inputs
-from onese.sources.fitted.reading import Reading, Request, merged
-from onese.sources.how import How
-from onese.sources.ready import revise
-from onese.sources.refit import Refit
+from onese.sources import ready
+from onese.sources.build import build
+from onese.sources.fitted import built_in, families, inputs
+from onese.sources.fitted.model_info import describe_model
+from onese.sources.fitted.reading import Reading, Request
+from onese.sources.how import FOR_FITTING, How, Preset
+from onese.sources.parameters import rows_of
+from onese.sources.results import Results
 
-_OWN_SIZES = "this source measured its own sizes"
-_STATELESS = (str, type(None), FunctionTransformer, Normalizer, PolynomialFeatures)
+_STATELESS = (type(None), FunctionTransformer, Normalizer, PolynomialFeatures)
 
 
-def read(whole: Any, X: Any, y: Any, how: How, *, sizes: bool = True) -> Curve:
+def read(
+    whole: object, X: "Matrix | None", y: "Target | None", how: How, *, measure: bool = True
+) -> Curve:
     """Read a fitted object, which may be the last step of a Pipeline."""
+    if isinstance(whole, ValidationCurveDisplay):
+        return build(*built_in.read_display(whole, how))
     *outer, source = wrappers.layers(whole)
-    rule = None
-    if isinstance(refit := getattr(source, "refit", None), Refit):
-        how, rule = refit.inherited_by(how, has_data=X is not None), refit.rule
+    if preset := isinstance(getattr(source, "refit", None), Preset):
+        how = source.refit.inherited_by(how, has_data=measure and X is not None)
     request = Request(whole, X, y, how)
     if hasattr(source, "to_onese_curve"):
-        return _ready(source.to_onese_curve(), outer, request)
-    reader = families.reader_for(source)
-    inputs.check(request)
-    reading = reader(source, request)
-    if isinstance(reading, Curve):  # results alone, with no estimator behind them
-        return _in_wrappers(reading, outer)
-    how.refuse("se", "sd", because="a fitted source says where its spread is")
-    stored = merged(reading.stored, _measured(reading, request) if sizes else {})
-    if how.simpler == "size" and X is not None and stored.get("size") is None:
-        raise ValueError(
-            "simpler='size' needs one kind of size for every candidate, and these models have "
-            "none built in. Pass size=, a function of the fitted model."
+        curve = source.to_onese_curve()
+        if not isinstance(curve, Curve):
+            raise TypeError(f"to_onese_curve() returned a {type(curve).__name__}. Return a Curve.")
+        if not how.given:
+            return _in_wrappers(curve, outer)
+        reading, measure = Reading(ready.read(curve)), how.size is not None
+    else:
+        reader = families.reader_for(source)
+        inputs.check(request)
+        reading = reader(source, request)
+    results = _with_sizes(reading, request) if measure else reading.results
+    if results.order is None:  # a source that made its own curve has said all this
+        results = _described(results, request)
+    if preset:  # the search's own choice was made without sizes
+        results = replace(results, rule=source.refit.rule, may_order_by_size=False)
+    return _in_wrappers(build(results, how), outer)
+
+
+def _with_sizes(reading: Reading, request: Request) -> Results:
+    """Return the results with the way to measure the sizes that the source didn't keep."""
+    results, how, kept = reading.results, request.how, reading.results.sizes
+    if (make := results.make_model) is None:
+        return results
+    if request.X is None:
+        unused = [name for name in FOR_FITTING if name not in results.accepts]
+        how.refuse(*unused, because="nothing is fitted without X and y")
+        return results
+    if how.size is not None and not callable(how.size):
+        problem = " takes a function of the fitted model."
+        raise KeywordError("With a fitted source, ", {"size": ...}, problem)
+    results = replace(results, accepts=(*results.accepts, *FOR_FITTING))
+    if kept is not None and how.size is None and not np.isnan(kept.size).any():
+        return replace(results, sizes=_with_sds(kept, request))
+    return replace(
+        results,
+        measure=partial(_measure, reading, request),
+        make_model=partial(_make_seeded, make),
+        fit_model=fit_to_size if how.size is None else None,
+        may_order_by_size=True,
+    )
+
+
+def _measure(reading: Reading, request: Request) -> Sizes | None:
+    results, how, data = reading.results, request.how, inputs.data(request)
+    usable = np.flatnonzero(np.isfinite(results.stored).all(axis=1)).tolist()
+    every_row = rows_of(results.parameters)
+    rows = [every_row[row] for row in usable]
+    if not rows or results.make_model is None:
+        return None
+    if reading.template is None or how.size is not None:
+        make = _wrapped(request.whole, results.make_model)
+        found = measure_each(make, rows, data, how.n_jobs, how.size)
+    else:
+        prefix = wrappers.prefix(request.whole)
+        rows = [{prefix + name: value for name, value in row.items()} for row in rows]
+        found = measure_all(
+            wrappers.rewrap(request.whole, reading.template), rows, data, how.n_jobs
         )
-    return _in_wrappers(assemble(how, **stored, rule=rule, make_model=reading.make), outer)
+    by_row = dict(zip(usable, found, strict=True))
+    if reading.winner is not None:
+        inputs.check_against_winner(by_row.get(reading.winner.row), reading.winner, request)
+    sizes = gather([by_row.get(row) for row in range(len(every_row))])
+    if sizes is None and how.simpler == "size":
+        raise KeywordError(
+            {"simpler": "size"},
+            " needs one kind of size for every candidate, and these models have none built in. "
+            "Pass ",
+            {"size": ...},
+            ", a function of the fitted model.",
+        )
+    return sizes or _with_sds(results.sizes, request)
 
 
-def _wrapped(whole: Any, make: Any) -> Any:
+def _with_sds(sizes: Sizes | None, request: Request) -> Sizes | None:
+    """Add the features' SDs to coefficients that the source kept."""
+    if sizes is None or sizes.coefs is None:
+        return sizes
+    data = inputs.data(request)
+    for wrapper in wrappers.layers(request.whole)[:-1]:
+        data = wrappers.pass_through(wrapper, data, fitted=True)
+    sds = column_sds(data.X, data.weights)
+    if sds is None or len(sds) != sizes.coefs.shape[-1]:
+        return sizes
+    names = data.names if sizes.feature_names is None else sizes.feature_names
+    return sizes._replace(feature_sds=sds, feature_names=names)
+
+
+def _described(results: Results, request: Request) -> Results:
+    """Add what the estimator and the data say, for captions and notes."""
+    if results.make_model is None:
+        return results
+    rows = rows_of(results.parameters)
+    kinds = {tuple(id(v) for v in row.values() if hasattr(v, "fit")): row for row in rows}
+    info = describe_model([results.make_model(row) for row in kinds.values()], request)
+    notes = () if request.X is None else inputs.constant_notes(request.X, request.y)
+    return replace(results, model=info, notes=(*results.notes, *notes))
+
+
+def _make_seeded(make: MakeModel, params: Params) -> BaseEstimator:
+    return seeded(make(params))
+
+
+def _wrapped(whole: object, make: MakeModel) -> MakeModel:
     """Return a picklable function that makes a candidate inside the source's wrappers."""
     return partial(_make_wrapped, wrappers.rewrap(whole, None), make)
 
 
-def _make_wrapped(shell: Any, make: Any, params: dict[str, Any]) -> Any:
+def _make_wrapped(shell: BaseEstimator, make: MakeModel, params: Params) -> BaseEstimator:
     return wrappers.rewrap(shell, make(params))
 
 
-def _measured(reading: Reading, request: Request) -> dict[str, Any]:
-    """Return the sizes that the data gives and the source didn't keep."""
-    stored, how = reading.stored, request.how
-    inputs.check_size_keywords(request, can_fit=reading.make is not None)
-    kept = stored.get("size")
-    complete = kept is not None and not np.isnan(kept).any() and how.size is None
-    if complete:
-        how.refuse("sample_weight", "n_jobs", because=_OWN_SIZES)
-    if request.X is None or reading.make is None or complete:
-        return {}
-    results = stored["values"] if "values" in stored else stored["mean"][:, None]
-    usable = np.flatnonzero(np.isfinite(results).all(axis=1)).tolist()
-    columns = {name: order.as_column(column).tolist() for name, column in stored["params"].items()}
-    rows = [{k: v[row] for k, v in columns.items() if v[row] is not UNSET} for row in usable]
-    if not rows:
-        return {}
-    if reading.model is None or how.size is not None:
-        make = _wrapped(request.whole, reading.make)
-        found = measure_each(make, rows, inputs.data(request), how.n_jobs, how.size)
-    else:
-        model = wrappers.rewrap(request.whole, reading.model)
-        prefix = wrappers.prefix(request.whole)
-        rows = [{prefix + name: value for name, value in row.items()} for row in rows]
-        found = measure_all(model, rows, inputs.data(request), how.n_jobs)
-    by_row = dict(zip(usable, found, strict=True))
-    sizes = gather([by_row.get(row) for row in range(len(results))])
-    if reading.winner is not None and (refitted := by_row.get(reading.winner[0])) is not None:
-        measured = refitted.size if refitted.name == LEAVES else refitted.coefs
-        sizes["notes"] = inputs.mismatch_notes(measured, reading.winner[1])
-    return sizes
-
-
-def _ready(curve: Any, outer: list[Any], request: Request) -> Curve:
-    """Apply the keywords to the curve of a source that made its own."""
-    if not isinstance(curve, Curve):
-        raise TypeError(f"to_onese_curve() returned a {type(curve).__name__}. Return a Curve.")
-    curve, how = _in_wrappers(curve, outer), request.how
-    if how.size is None:
-        how.refuse("sample_weight", "n_jobs", because=_OWN_SIZES)
-        return revise(curve, how)
-    inputs.check_size_keywords(request, can_fit=curve.make_model is not None)
-    assert curve.make_model is not None
-    inputs.check(request)
-    usable = np.flatnonzero(~curve.failed)
-    rows = [curve.params_at(row) for row in usable]
-    found = measure_each(curve.make_model, rows, inputs.data(request), how.n_jobs, how.size)
-    size = np.full(len(curve), np.nan)
-    size[usable] = gather(found)["size"]
-    return revise(curve.replace(size=size, size_name="Size"), replace(how, size=None))
-
-
-def _in_wrappers(curve: Curve, outer: list[Any]) -> Curve:
+def _in_wrappers(curve: Curve, outer: list[BaseEstimator]) -> Curve:
     """Add what the Pipeline or TransformedTargetRegressor around a source changes."""
     if not outer:
         return curve
-    changes: dict[str, Any] = {}
+    changes: dict[str, object] = {}
     if curve.make_model is not None:
         changes["make_model"] = _wrapped(outer[0], curve.make_model)
-    pipelines = [layer for layer in outer if isinstance(layer, Pipeline)]
-    if len(pipelines) < len(outer) and curve.metric is not None:
+    steps = wrappers.front_steps(*outer)
+    transforming = [layer.transformer for layer in outer if not isinstance(layer, Pipeline)]
+    if transforming and curve.metric is not None:
         changes["metric"] = f"{curve.metric} (transformed y)"
-    fronts = [pipeline[:-1] for pipeline in pipelines if len(pipeline) > 1]
-    if fronts and curve.coefs is not None:
-        names = wrappers.names_out(fronts[-1])
-        if names is not None and len(names) == curve.coefs.shape[-1] and _unnamed(curve):
+    if curve.coefs is not None and (curve.feature_names or ["x0"])[0] == "x0":
+        names = wrappers.names_out(steps)
+        if names is not None and len(names) == curve.coefs.shape[-1]:
             changes["feature_names"] = names
-    steps = [step for front in fronts for _, step in front.steps]
-    steps += [layer.transformer for layer in outer if not isinstance(layer, Pipeline)]
-    if learned := [type(step).__name__ for step in steps if not isinstance(step, _STATELESS)]:
+    learning = [step for step in (*steps, *transforming) if not isinstance(step, _STATELESS)]
+    if learning:
         note = Note(
             "preprocessing-outside-folds",
-            f"{' and '.join(learned)} saw all rows before the folds were made, so the curve may "
-            "flatter the model.",
-            "Put the whole Pipeline inside the search, as in GridSearchCV(pipeline, ...).",
+            f"{' and '.join(type(step).__name__ for step in learning)} saw all rows before the "
+            "folds were made, so the curve may flatter the model.",
+            "onese.assess allows for that; so does a GridSearchCV of the whole Pipeline.",
         )
         changes["notes"] = (*curve.notes, note)
     return curve.replace(**changes)
-
-
-def _unnamed(curve: Curve) -> bool:
-    return curve.feature_names is None or curve.feature_names[0] == "x0"

@@ -1,19 +1,21 @@
-"""Check the data, and the keywords that need it, against the source."""
-
-from typing import Any
+"""Check that the data is what the source was fitted on."""
 
 import numpy as np
-from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.pipeline import Pipeline
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.tree import BaseDecisionTree
 
 from onese.core import Note
-from onese.sizing import wrappers
-from onese.sizing.measures import Data, count_rows, row_weights
-from onese.sources.fitted.reading import Request
+from onese.core.names import LEAVES
+from onese.sizing import ensembles, measures, private, wrappers
+from onese.sizing.data import Data, column_sds, count_rows, row_weights
+from onese.sizing.measures import ModelSize
+from onese.sizing.settings import spare_the_data
+from onese.sizing.sizes import quietly
+from onese.sources.fitted.reading import Request, Winner
 
 SOLVER_SLACK = 0.03  # relative: how far coefficients may move with a solver's tolerance
-_ROW_COUNTS = ("n_samples_fit_", "n_samples_", "shape_fit_", "_n_samples")
+_ROW_COUNTS = ("n_samples_fit_", "n_samples_", "shape_fit_")
 
 
 def check(request: Request) -> None:
@@ -29,27 +31,28 @@ def check(request: Request) -> None:
             "was fitted on."
         )
     expected = getattr(request.whole, "n_features_in_", None)
-    if expected is not None and getattr(X, "ndim", None) == 2 and X.shape[1] != expected:
+    if expected and getattr(X, "ndim", None) == 2 and X.shape[1] != expected:
         raise ValueError(
             f"X has {X.shape[1]} columns, but the source was fitted on {expected}. Pass the same "
             "data, as it was before any Pipeline step."
         )
-    _check_rows(request)
+    _check_rows(request, count_rows(X))
 
 
-def _check_rows(request: Request) -> None:
+def _check_rows(request: Request, n_rows: int) -> None:
     """Refuse other rows than a search's own winner was fitted on, where it counted them."""
     *outer, source = wrappers.layers(request.whole)
     layers = wrappers.layers(getattr(source, "best_estimator_", None))
-    if any(hasattr(layer, "steps") and type(layer) is not Pipeline for layer in outer + layers):
-        return  # another library's Pipeline may resample
-    steps = [step for layer in layers for _, step in getattr(layer, "steps", [])[:-1]]
-    for step in [*steps, layers[-1]]:
+    if any(hasattr(step, "fit_resample") for step in wrappers.front_steps(*outer, *layers)):
+        return
+    for step in [*wrappers.front_steps(*layers), layers[-1]]:
         # Read from vars, since a frozen step passes on the counts of another fit.
         own = vars(step) if type(step).__module__.startswith("sklearn.") else {}
-        given = count_rows(request.X)
+        given = n_rows
         fitted = next((np.ravel(own[name])[0] for name in _ROW_COUNTS if name in own), given)
-        if own and isinstance(step, BaseDecisionTree):  # it leaves out rows of no weight
+        if own and isinstance(step, ensembles.FORESTS + ensembles.BAGGED):
+            fitted = private.forest_rows(step)
+        elif own and isinstance(step, BaseDecisionTree):  # it leaves out rows of no weight
             fitted = step.tree_.n_node_samples[0]
             given = int(np.count_nonzero(row_weights(step, data(request))))
         elif "n_samples_seen_" in own and request.how.sample_weight is None:
@@ -61,51 +64,87 @@ def _check_rows(request: Request) -> None:
             )
 
 
-def check_size_keywords(request: Request, *, can_fit: bool) -> None:
-    """Refuse the keywords for measuring sizes where nothing will be measured."""
-    how = request.how
-    if how.size is not None and not callable(how.size):
-        raise ValueError("With a fitted source, size= takes a function of the fitted model.")
-    if not can_fit:
-        how.refuse("size", "sample_weight", "n_jobs", because="the source has no estimator to fit")
-    if request.X is None:
-        how.refuse("size", "sample_weight", "n_jobs", because="nothing is fitted without X and y")
-
-
 def data(request: Request) -> Data:
     """Return what to fit a model on."""
-    X, weights = request.X, request.how.sample_weight
-    if weights is not None:
-        weights = np.array(weights, dtype=float)
-        if weights.shape != (count_rows(X),) or not (np.isfinite(weights) & (weights >= 0)).all():
-            raise ValueError(
-                f"sample_weight must hold one finite weight, 0 or more, for each of the "
-                f"{count_rows(X)} rows."
-            )
+    X, how = request.X, request.how
+    assert X is not None
+    weights = per_row(how.sample_weight, "sample_weight", count_rows(X))
+    offset = per_row(how.offset, "offset", count_rows(X))
     names = getattr(X, "columns", None)
-    return Data(X, request.y, weights, None if names is None else list(names))
+    return Data(X, request.y, weights, offset, None if names is None else list(names))
 
 
-def mismatch_notes(measured: Any, fitted: Any) -> list[Note]:
-    """Say so if a candidate's coefficients or leaves aren't those that the source found."""
-    if measured is None:
-        return []
-    measured, fitted = np.ravel(measured), np.ravel(fitted)
-    if measured.shape != fitted.shape or np.allclose(measured, fitted):
-        return []
-    if np.linalg.norm(measured - fitted) <= SOLVER_SLACK * np.linalg.norm(fitted):
-        return []
-    return [
-        Note(
-            "other-data",
-            "Refitted on the data given, the source's own model comes out differently, so the "
-            "sizes may not be the source's.",
-            "Pass the X, y and sample_weight= it was fitted with, and check that it converged.",
-        )
-    ]
+def per_row(values: ArrayLike | None, keyword: str, n_rows: int) -> np.ndarray | None:
+    """Return weights or an offset as one finite number for each row."""
+    if values is None:
+        return None
+    array, is_weight = np.array(values, dtype=float), keyword == "sample_weight"
+    if array.shape != (n_rows,) or not np.isfinite(array).all() or (is_weight and array.min() < 0):
+        what = "weight, 0 or more," if is_weight else "number"
+        raise ValueError(f"{keyword} must hold one finite {what} for each of the {n_rows} rows.")
+    return array
 
 
-def _needs_y(model: Any) -> bool:
+def check_against_winner(measured: ModelSize | None, winner: Winner, request: Request) -> None:
+    """Refuse data on which the source's own model plainly comes out differently."""
+    own = _outcome(winner.fitted)
+    if measured is None or own is None:
+        return
+    found = np.array([measured.size]) if measured.name == LEAVES else measured.coefs
+    if found is None or _agree(found, own):
+        return
+
+    # The source may not have converged, or may be random, so its own fit is repeated as it was.
+    def again() -> np.ndarray:
+        model = spare_the_data(wrappers.rewrap(request.whole, clone(winner.recipe)))
+        with quietly():
+            return np.asarray(_outcome(wrappers.fit(model, data(request))))
+
+    first = again()
+    is_seeded = getattr(wrappers.layers(winner.fitted)[-1], "random_state", None) is not None
+    is_comparable = is_seeded or measured.name != LEAVES  # two random trees may agree by chance
+    if is_comparable and not _agree(first, own) and np.array_equal(first, again()):
+        raise other_data(wrappers.layers(request.whole)[-1])
+
+
+def other_data(source: BaseEstimator) -> ValueError:
+    """Return the error for data that doesn't reproduce the source's own fit."""
+    return ValueError(
+        f"Fitting this {type(source).__name__}'s own model again gave another result. Pass the X "
+        "and y it was fitted on, with sample_weight= and offset= if it had them; seed any random "
+        "Pipeline step."
+    )
+
+
+def _outcome(model: BaseEstimator) -> np.ndarray | None:
+    """Return a fitted model's coefficients, or else its number of leaves."""
+    model = wrappers.layers(model)[-1]
+    if ensembles.has_leaves(model):
+        return ensembles.leaves_by_round(model).sum(keepdims=True)
+    return measures.coefficients(model) if measures.is_linear(model) else None
+
+
+def _agree(found: np.ndarray, own: np.ndarray) -> bool:
+    if found.size != own.size:
+        return False
+    slack = SOLVER_SLACK if own.dtype.kind == "f" else 0
+    gap = found.ravel() - own.ravel()
+    return bool(np.allclose(gap, 0) or np.linalg.norm(gap) <= slack * np.linalg.norm(own))
+
+
+def constant_notes(X: object, y: object) -> tuple[Note, ...]:
+    """Return a note if y, or every column of X, holds one value."""
+    target = np.asarray(y)
+    if target.ndim and len(target) > 1 and (target == target[0]).all():
+        what = "y is constant"
+    elif (sds := column_sds(X)) is not None and not (sds > 1e-14).any():
+        what = "Every column of X is constant"
+    else:
+        return ()
+    return (Note("constant-data", f"{what}, so there is nothing to learn.", "Check the data."),)
+
+
+def _needs_y(model: object) -> bool:
     model = wrappers.layers(model)[-1]
     held = getattr(model, "best_estimator_", getattr(model, "estimator", None))
     if held is not None and _needs_y(held):

@@ -1,19 +1,22 @@
 """``LogisticRegressionCV``, in its older and newer layouts."""
 
 import warnings
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 
-from onese.sizing.sizes import configured
-from onese.sources import scorers
+from onese.core.curve import Params
+from onese.core.names import PENALTY, meaning
+from onese.sizing.wrappers import configured
 from onese.sources.fitted import reading
-from onese.sources.fitted.reading import Params, Reading, Request
+from onese.sources.fitted.reading import Reading, Request
+from onese.sources.fitted.scorers import describe_scorer
 
 
-def read(source: Any, request: Request) -> Reading:
+def read(source: BaseEstimator, request: Request) -> Reading:
     """Read the scores at each alpha (or C, if it was given Cs) and l1 ratio."""
     scores = _scores(source)
     penalty = getattr(source, "penalty", "deprecated")
@@ -21,32 +24,32 @@ def read(source: Any, request: Request) -> Reading:
     if penalty in ("l1", "l2") or ratios[0] is None:  # any ratios given were ignored
         scores, ratios = scores[:1], None
     scores = scores.reshape(-1, scores.shape[-1])
-    name = "accuracy" if source.scoring in (None, "warn") else source.scoring
-    scoring = scorers.orient(scorers.describe_scorer(name), scores, request.how)
+    metric = describe_scorer("accuracy" if source.scoring in (None, "warn") else source.scoring)
     has_alphas = hasattr(source, "alphas_")  # scikit-learn 1.10 replaced C by alpha = 1 / C
     by_alpha = has_alphas and np.array_equal(getattr(source, "Cs", "deprecated"), "deprecated")
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
-        penalties = source.alphas_ if by_alpha else source.Cs_
-    stored = reading.merged(
-        reading.penalty_grid("alpha" if by_alpha else "C", penalties, ratios),
-        reading.scores(scores, scoring, request.how),
-        reading.folds(source.cv, scores.shape[1], request, classifier=True),
-        {"notes": scorers.direction_notes(scoring)},
-    )
-    changes: dict[str, Any] = {}
+        name, penalties = ("alpha", source.alphas_) if by_alpha else ("C", source.Cs_)
+    grid = reading.penalty_grid(name, penalties, ratios, PENALTY if by_alpha else meaning("C"))
+    results = reading.path_results(grid, metric, scores)
+    results = reading.on_splitter(results, source.cv, request, classifier=True)
+    winner = None
+    if source.refit and results.splits.key is not None:  # a new fit would make the same folds
+        winner = reading.Winner(int(scores.sum(axis=1).argmax()), source, source)
+    changes: dict[str, object] = {}
     if getattr(LogisticRegression(), "penalty", "deprecated") == "deprecated":
         changes = {"penalty": "deprecated", "l1_ratio": float(penalty == "l1")}
     model = reading.without_cv(source, LogisticRegression, **changes)
     if has_alphas and not by_alpha:
-        return Reading(stored, make=partial(_with_alpha, model))
-    return Reading(stored, model)
+        return Reading(replace(results, make_model=partial(_with_alpha, model)), winner=winner)
+    return Reading(results, model, winner)
 
 
-def _with_alpha(model: Any, params: Params) -> Any:
-    return configured(model, {"alpha": 1 / params["C"], "l1_ratio": params["l1_ratio"]})
+def _with_alpha(model: BaseEstimator, params: Params) -> BaseEstimator:
+    ratio = {name: value for name, value in params.items() if name != "C"}
+    return configured(model, {"alpha": 1 / params["C"], **ratio})
 
 
-def _scores(source: Any) -> np.ndarray:
+def _scores(source: BaseEstimator) -> np.ndarray:
     """Return the scores as (ratios, penalties, splits)."""
     if not isinstance(source.scores_, dict):
         return np.moveaxis(source.scores_, 0, -1)

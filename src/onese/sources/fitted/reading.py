@@ -2,106 +2,99 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import partial
-from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import clone
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, clone
 
-from onese.core.names import NONZERO
-from onese.sizing.sizes import configured
-from onese.sources import scorers
+from onese.core.errors import Question
+from onese.core.metric import Stated
+from onese.core.names import PENALTY, Meaning
+from onese.core.splits import Splits
+from onese.sizing.data import Matrix, Target
+from onese.sizing.wrappers import configured
 from onese.sources.how import How
-from onese.sources.parameters import PENALTY
-from onese.sources.splitters import Folds, UnknownDesign, describe_folds
+from onese.sources.parameters import Parameter
+from onese.sources.results import Results
+from onese.sources.splitters import describe_splitter
 
-Params = Mapping[str, Any]
+SQUARED_ERROR = Stated("Mean squared error", certain=True, greater_is_better=False)
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(NamedTuple):
     """What the user passed. ``whole`` is the source inside its Pipeline, if it has one."""
 
-    whole: Any
-    X: Any
-    y: Any
+    whole: BaseEstimator
+    X: "Matrix | None"
+    y: "Target | None"
     how: How
 
 
-@dataclass
+class Winner(NamedTuple):
+    """The source's own fit on all rows, by which other data can be noticed."""
+
+    row: int
+    fitted: BaseEstimator
+    recipe: BaseEstimator  # a copy of this, fitted on the same data, comes out the same
+
+
+@dataclass(frozen=True)
 class Reading:
-    """The arguments of ``assemble``, and how to make a candidate's unfitted estimator.
+    """A fitted source's results, and what measuring sizes needs."""
 
-    That is ``model`` with the candidate's parameters set, or else ``make(parameters)``.
-    ``winner`` is the row and the coefficients or leaves of the source's own fit, to check data by.
-    """
-
-    stored: dict[str, Any]
-    model: Any = None
-    make: Callable[[Params], Any] | None = None
-    winner: tuple[int, Any] | None = None
+    results: Results
+    template: BaseEstimator | None = None  # a candidate is this with its parameters set
+    winner: Winner | None = None
 
     def __post_init__(self) -> None:
-        if self.model is not None:
-            self.make = partial(configured, self.model)
+        if self.template is not None:
+            make = partial(configured, self.template)
+            object.__setattr__(self, "results", replace(self.results, make_model=make))
 
 
-def merged(*parts: Mapping[str, Any]) -> dict[str, Any]:
-    """Join sets of arguments, keeping the notes of all."""
-    notes = [note for part in parts for note in part.get("notes", ())]
-    return {name: value for part in parts for name, value in part.items()} | {"notes": notes}
-
-
-def folds(cv: Any, n_splits: int, request: Request, **details: Any) -> dict[str, Any]:
-    """Return what the splitter says, as ``describe_folds`` does, checked against ``n_folds``."""
-    how = request.how
+def on_splitter(
+    results: Results, cv: object, request: Request, n_splits: int = 0, **options: Any
+) -> Results:
+    """Return the results with what their splitter says. ``options`` are ``describe_splitter``'s."""
+    own, n_splits = results.splits, n_splits or results.stored.shape[1]
     try:
-        found = describe_folds(cv, request.X, request.y, n_splits=n_splits, **details)
-    except UnknownDesign:
-        if how.se_method != "pooled" and not (how.n_folds and isinstance(cv, Iterator)):
+        found, notes = describe_splitter(cv, n_splits, request.X, request.y, **options)
+    except Question as question:
+        if request.how.se_method != "pooled" and not question.answer.keys() <= request.how.given:
             raise
-        return Folds()._asdict()
-    ours = cv is None or isinstance(cv, Integral) or type(cv).__module__.startswith("sklearn.")
-    if ours and how.n_folds not in (None, recorded := found.n_folds or n_splits):
-        how.refuse("n_folds", because=f"the source's splitter has {recorded} in one repeat")
-    return found._asdict()
+        found, notes = Splits(), ()
+    splits = replace(found, values=own.values, weights=own.weights, se_method=own.se_method)
+    return replace(results, splits=splits, notes=(*results.notes, *notes))
 
 
-def scores(values: np.ndarray, scoring: scorers.Scoring, how: How) -> dict[str, Any]:
-    """Return the values and labels of a source that keeps one metric."""
-    scorers.check_metric(how, scoring, "score")
-    scoring = scorers.orient(scoring, values, how)
-    return {
-        "values": scoring.sign * values + 0.0,
-        "metric": scoring.label,
-        "greater_is_better": scoring.greater_is_better,
-    }
+def path_results(
+    parameters: dict[str, Parameter], metric: Stated, values: np.ndarray | None, **found: Any
+) -> Results:
+    """Return the results of a CV estimator, with (candidates, splits) values if it keeps them."""
+    found = {"splits": Splits(values)} | found
+    return Results(
+        kind="a fitted model", parameters=parameters, metric=metric, is_grid=True, **found
+    )
 
 
-def penalty_grid(name: str, penalties: Any, ratios: Any = None) -> dict[str, Any]:
+def penalty_grid(
+    name: str, penalties: ArrayLike, ratios: ArrayLike | None = None, known: Meaning = PENALTY
+) -> dict[str, Parameter]:
     """Return the parameters of a grid that runs through the penalties once for each l1 ratio."""
-    ratios = None if ratios is None else np.atleast_1d(np.asarray(ratios, dtype=float))
     penalties = np.atleast_1d(np.asarray(penalties, dtype=float))
-    shape = (1 if ratios is None else len(ratios), penalties.shape[-1])
-    params = {name: np.broadcast_to(penalties, shape).ravel()}
-    grid = {"known": {} if name == "C" else {name: PENALTY}, "tried": dict(params)}
+    shape = (1 if ratios is None else np.size(ratios), penalties.shape[-1])
+    grid = {name: Parameter.of(name, np.broadcast_to(penalties, shape).ravel(), known)}
+    grid[name] = grid[name]._replace(varied=True)  # even one penalty is the axis
     if ratios is not None:
-        params["l1_ratio"] = np.repeat(ratios, shape[1])
-    return grid | {"params": params}
+        grid["l1_ratio"] = Parameter.of("l1_ratio", np.repeat(np.asarray(ratios, float), shape[1]))
+    return grid
 
 
-def stored_path(coefs: np.ndarray, names: Any = None) -> dict[str, Any]:
-    """Return the sizes that go with coefficients which the source kept from all rows."""
-    coefs = coefs if coefs.ndim == 3 else coefs[:, None]
-    size = np.where(np.isnan(coefs).any(axis=(1, 2)), np.nan, coefs.any(axis=1).sum(axis=1))
-    coefs = coefs[:, 0] if coefs.shape[1] == 1 else coefs
-    return {"size": size, "size_name": NONZERO, "coefs": coefs, "feature_names": names}
-
-
-def without_cv(source: Any, kind: type | None = None, **changes: Any) -> Any:
+def without_cv(source: BaseEstimator, kind: type | None = None, **changes: object) -> BaseEstimator:
     """Return the plain counterpart of a CV estimator, such as a Lasso, with the same settings."""
     kind = kind or next(_counterparts(source))
     accepted = inspect.signature(kind).parameters
@@ -110,7 +103,7 @@ def without_cv(source: Any, kind: type | None = None, **changes: Any) -> Any:
     return kind(**clone(own, safe=False))
 
 
-def _counterparts(source: Any) -> Iterator[type]:
+def _counterparts(source: BaseEstimator) -> Iterator[type]:
     for base in type(source).__mro__:
         name = base.__name__.removesuffix("CV")
         for module in (base.__module__, base.__module__.partition(".")[0]):

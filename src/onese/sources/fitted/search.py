@@ -1,143 +1,131 @@
 """Grid, randomized and halving searches, and whatever else has their ``cv_results_``."""
 
-from collections.abc import Mapping
-from numbers import Integral, Real
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
-from sklearn.base import clone, is_classifier
-from sklearn.tree import BaseDecisionTree
+from sklearn.base import BaseEstimator, clone, is_classifier
 
-from onese.core import Curve, Note
-from onese.sizing import wrappers
-from onese.sizing.sizes import configured
-from onese.sources import cv_results, scorers
-from onese.sources.fitted.reading import Reading, Request, folds, merged
-from onese.sources.parameters import describe_parameters, lineage
-from onese.sources.refit import Refit
+from onese.core import Note
+from onese.core.columns import is_number
+from onese.core.curve import Params
+from onese.core.metric import Stated
+from onese.core.metric_names import look_up
+from onese.core.names import bare
+from onese.sizing import private, wrappers
+from onese.sources import cv_results, failures
+from onese.sources.cv_results import Columns
+from onese.sources.fitted.directions import describe_parameters
+from onese.sources.fitted.reading import Reading, Request, Winner, on_splitter
+from onese.sources.fitted.scorers import describe_scorer
+from onese.sources.how import Preset
+from onese.sources.results import Results
 from onese.sources.saved_params import candidates_of
 
-_REPEATABLE = {"ElasticNet", "_BaseRidge", "LogisticRegression"}  # fit alike every time
+_AT_MOST_THE_FEATURES = ("n_components", "k", "n_features_to_select", "n_nonzero_coefs")
 
 
-def read(search: Any, request: Request) -> Reading | Curve:
+def read(search: BaseEstimator, request: Request) -> Reading:
     """Read a search from its ``cv_results_``."""
     # From scikit-learn 1.10, a halving search's cv_results_ has only the last of its rounds.
-    results = getattr(search, "all_cv_results_", search.cv_results_)
-    results = dict(results) if hasattr(results, "columns") else results
-    if not isinstance(results, Mapping) or not cv_results.recognises(results):
+    columns = getattr(search, "all_cv_results_", search.cv_results_)
+    columns = dict(columns) if hasattr(columns, "columns") else columns
+    if not isinstance(columns, Mapping) or not cv_results.recognises(columns):
         raise TypeError(
             f"The cv_results_ of this {type(search).__name__} has no scores by split. Pass a "
             "search that cross-validates each candidate, such as GridSearchCV."
         )
     has_model = hasattr(getattr(search, "estimator", None), "get_params")
-    if not has_model or not any(str(name).startswith("split0_test_") for name in results):
-        return cv_results.read(results, request.how)
-    found = read_results(search, results, candidates_of(results), request)
-    fitted = wrappers.layers(getattr(search, "best_estimator_", None))[-1]
-    if "index" in found.stored:
-        found.stored["index"] -= len(results["iter"]) - len(search.cv_results_["iter"])
-    elif lineage(type(fitted)) & _REPEATABLE:
-        found.winner = int(search.best_index_), fitted.coef_
-    elif isinstance(fitted, BaseDecisionTree) and isinstance(fitted.random_state, Integral):
-        found.winner = int(search.best_index_), fitted.get_n_leaves()
-    return found
+    if not has_model or not any(str(name).startswith("split0_test_") for name in columns):
+        return Reading(cv_results.read(columns, request.how))
+    results = read_columns(search, columns, candidates_of(columns), request)
+    results, winner = cv_results.last_round(columns, results), None
+    if results.index is not None:
+        results = replace(
+            results, index=results.index - len(columns["iter"]) + len(search.cv_results_["iter"])
+        )
+        if search.resource == "n_samples":
+            results = replace(results, splits=replace(results.splits, key=None))
+    elif (fitted := getattr(search, "best_estimator_", None)) is not None:
+        winner = Winner(int(search.best_index_), fitted, fitted)
+    return Reading(results, clone(search.estimator), winner)
 
 
-def read_results(
-    search: Any, results: Any, rows: list[dict[str, Any]], request: Request
-) -> Reading:
+def read_columns(
+    search: BaseEstimator, columns: Columns, rows: Sequence[Params], request: Request
+) -> Results:
     """Read a table of results in the light of the search that made it."""
-    family, how = lineage(type(search)), request.how
     # A Pipeline's last step may be a placeholder that only the candidates fill.
     swaps = {name: value for name, value in rows[0].items() if hasattr(value, "fit")}
-    example = configured(search.estimator, swaps) if swaps else search.estimator
-    key, scoring = _metric(search, results, example, request)
-    stored = cv_results.split_values(results, key)
-    assert stored is not None
-    failure_notes = _blank_error_scores(stored, getattr(search, "error_score", None), scoring)
-    scoring = scorers.orient(scoring, stored, how)
-    found = merged(
-        cv_results.from_splits(results, key, stored, scoring),
-        _folds(search, family, example, stored.shape[1], request),
-        {"notes": [*failure_notes, *scorers.direction_notes(scoring), *_on_refit(search, family)]},
+    example = wrappers.configured(search.estimator, swaps) if swaps else search.estimator
+    key, metric = _metric(search, columns, example, request.how.metric)
+    n_inputs = _count_inputs(search, request)
+    parameters = describe_parameters(rows, search.estimator, n_inputs)
+    results = cv_results.scores(columns, key, metric, parameters)
+    notes = _on_refit(search, columns)
+    if is_number(error_score := getattr(search, "error_score", None)) and not np.isnan(error_score):
+        unknown = np.zeros(len(rows))
+        mean, sd = (
+            np.array(columns.get(f"{part}_score_time", unknown)) for part in ("mean", "std")
+        )
+        failed, doubts = failures.by_error_score(results.stored, error_score, metric, (mean, sd))
+        results.stored[failed], notes = np.nan, (*doubts, *notes)
+    varied = [name for name, each in parameters.items() if each.varied]
+    reaches_all = len(varied) == 1 and bare(varied[0]) in _AT_MOST_THE_FEATURES
+    limits = {n_inputs, getattr(search, "n_features_in_", None)} - {None}
+    results = replace(
+        results,
+        kind="a fitted search",
+        accepts=() if key == "score" else ("metric",),
+        is_grid=hasattr(search, "param_grid"),
+        closed_ends=(False, reaches_all and any(row.get(varied[0]) in limits for row in rows)),
+        notes=notes,
     )
-    if "BaseSuccessiveHalving" in family:
-        found = cv_results.last_round(results, rows, found, search.estimator)
-        if search.resource == "n_samples":
-            found["fold_key"] = None
-    else:
-        found |= describe_parameters(rows, search.estimator)
-    return Reading(found, clone(search.estimator))
-
-
-def _metric(search: Any, results: Any, example: Any, request: Request) -> tuple[str, Any]:
-    how, given = request.how, getattr(search, "scoring", "score")
-    scoring = getattr(search, "scorer_", given)
-    metrics = cv_results.metrics_of(results)
-    if metrics == ["score"] and not isinstance(scoring, Mapping):
-        described = scorers.describe_scorer(scoring, example)
-        scorers.check_metric(how, described, "score", "mean_test_score", str(given))
-        return "score", described
-    refit = getattr(search, "refit", None)
-    key = cv_results.choose_metric(results, how.metric or (refit if refit in metrics else None))
-    if not isinstance(scoring, Mapping | list | tuple | set):  # a function that returns a dict
-        return key, scorers.describe_name(key)
-    described = scorers.describe_scorer(
-        scoring[key] if isinstance(scoring, Mapping) else key, example
-    )
-    named = scorers.describe_name(key)
-    if described.label in ("Score", "Loss"):  # the key is then the best name there is
-        return key, described._replace(label=named.label) if described.certain else named
-    return key, described
-
-
-def _folds(search: Any, family: set[str], example: Any, n_splits: int, request: Request) -> Any:
     if not hasattr(search, "cv"):
-        return {"notes": scorers.unknown_splitter_notes(n_splits, request.how)}
-    cv = getattr(search, "_checked_cv_orig", search.cv)  # holds a generator's splits
-    return folds(
-        n_splits if cv is None else cv,
-        n_splits,
-        request,
-        classifier=is_classifier(example),
-        redrawn=bool(family & {"BayesSearchCV", "OptunaSearchCV"}),
+        return results
+    cv = private.splits_of_generator(search)
+    # These split anew for each candidate.
+    redrawn = bool(wrappers.libraries(search) & {"skopt", "optuna", "optuna_integration"})
+    cv = results.stored.shape[1] if cv is None else cv
+    return on_splitter(results, cv, request, classifier=is_classifier(example), redrawn=redrawn)
+
+
+def _metric(
+    search: BaseEstimator, columns: Columns, example: BaseEstimator, wanted: str | None
+) -> tuple[str, Stated]:
+    """Return the key of the metric's columns, and what its scorer says of it."""
+    scoring = getattr(search, "scorer_", getattr(search, "scoring", None))
+    metrics = cv_results.metrics_of(columns)
+    if metrics == ["score"] and not isinstance(scoring, Mapping):
+        named = getattr(search, "scoring", None)
+        return "score", describe_scorer(named if isinstance(named, str) else scoring, example)
+    refit = getattr(search, "refit", None)
+    key = cv_results.choose_metric(metrics, wanted or (refit if refit in metrics else None))
+    if not isinstance(scoring, Mapping | list | tuple | set):  # a function that returns a dict
+        return key, Stated(key, maximised=True)
+    stated = describe_scorer(scoring[key] if isinstance(scoring, Mapping) else key, example)
+    is_vague = (known := look_up(stated.name)) is not None and known.label in ("Score", "Loss")
+    return key, stated._replace(name=key) if is_vague else stated
+
+
+def _count_inputs(search: BaseEstimator, request: Request) -> int | None:
+    """Return the number of features that reach the last step, if it is known."""
+    if (fitted := getattr(search, "best_estimator_", None)) is not None:
+        return getattr(wrappers.layers(fitted)[-1], "n_features_in_", None)
+    shape = list(getattr(request.X, "shape", ()))
+    return shape[1] if len(shape) == 2 else None
+
+
+def _on_refit(search: BaseEstimator, columns: Columns) -> tuple[Note, ...]:
+    by_library = wrappers.libraries(search) & {"optuna", "optuna_integration", "dask_ml"}
+    if not (
+        isinstance(getattr(search, "refit", None), Preset) and (by_library or "iter" in columns)
+    ):
+        return ()
+    note = Note(
+        "refit-ignored",
+        f"{type(search).__name__} ignores refit=Refit(...), so its best_estimator_ is the best "
+        "candidate and not the chosen one.",
+        "Use onese.select(search).refit(X, y).",
     )
-
-
-def _blank_error_scores(stored: np.ndarray, error_score: Any, scoring: Any) -> list[Note]:
-    """Turn the splits that were given a numeric ``error_score`` into NaN."""
-    if not isinstance(error_score, Real):
-        return []
-    # The sign bit tells error_score=0 from a negated loss that really is zero.
-    hit = (stored == error_score) & (np.signbit(stored) == np.signbit(float(error_score)))
-    partly = hit.any(axis=1) & ~hit.all(axis=1)
-    attainable = error_score == 0 and scoring.sign > 0 and not (stored < 0).any()
-    if not (attainable and partly.any()):
-        stored[hit] = np.nan
-        return []
-    # An accuracy can really be 0. If even the winner has such a split, zeros are ordinary here.
-    ordinary = partly[np.nanargmax(stored.mean(axis=1))]
-    stored[hit.all(axis=1) if ordinary else hit] = np.nan
-    return [
-        Note(
-            "error-score",
-            f"{partly.sum()} candidates scored 0 on some splits, which with error_score=0 can't "
-            f"be told from a failure; they were read as {'real' if ordinary else 'failed'}.",
-            "Search again with the default error_score.",
-        )
-    ]
-
-
-def _on_refit(search: Any, family: set[str]) -> list[Note]:
-    ignores = family & {"BaseSuccessiveHalving", "OptunaSearchCV", "DaskBaseSearchCV"}
-    if not (ignores and isinstance(search.refit, Refit)):
-        return []
-    return [
-        Note(
-            "refit-ignored",
-            f"{type(search).__name__} ignores refit=Refit(...), so its best_estimator_ is the "
-            "best candidate and not the chosen one.",
-            "Use onese.select(search).refit(X, y).",
-        )
-    ]
+    return (note,)

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable
 from numbers import Number
-from typing import Any
 
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "-", "–", "—")
 NO_LIMIT = ("none", "unlimited", "no limit")
 
+_LONGEST_NUMBER = 400
 _OTHER = {".": ",", ",": "."}
 _NUMBER = {
     mark: re.compile(
@@ -17,15 +17,13 @@ _NUMBER = {
     )
     for mark, group in _OTHER.items()
 }
-_PERCENTAGES = re.compile(r"(?:-?[0-9]+(?:\.[0-9]+)?%(?:\n|\Z))++")
-_SURE_POINT = re.compile(r"\.(?!\d{3}%)")  # only before three digits can a point group thousands
 _TO_PYTHON = {
     mark: str.maketrans(mark, ".", f"{group}'’ \u00a0\u2009\u202f")
     for mark, group in _OTHER.items()
 }
 
 
-def tidy(cell: Any) -> Any:
+def tidy(cell: object) -> object:
     """Return ``None`` for an empty cell, a float for a number, and text without stray spaces."""
     if isinstance(cell, str):
         cell = cell.strip()
@@ -37,6 +35,8 @@ def tidy(cell: Any) -> Any:
 
 def readings(text: str) -> dict[str, float]:
     """Return the text's value under each decimal mark that makes it a number."""
+    if len(text) > _LONGEST_NUMBER:
+        return {}
     digits = text.replace("−", "-").removesuffix("%").rstrip()
     scale = 100 if text.endswith("%") else 1
     return {
@@ -46,16 +46,7 @@ def readings(text: str) -> dict[str, float]:
     }
 
 
-def plain_percentages(column: list[Any]) -> list[str] | None:
-    """Return the digits of a column such as 2.5%, 0.125%, where no cell can be read two ways."""
-    joined = "\n".join(map(str, column))
-    if not (_PERCENTAGES.fullmatch(joined) and _SURE_POINT.search(joined)):
-        return None
-    digits = joined.replace("%", "").split("\n")
-    return digits if len(digits) == len(column) else None
-
-
-def is_number(cell: Any) -> bool:
+def is_number(cell: object) -> bool:
     """Tell whether a tidied cell is a number, under either decimal mark."""
     return bool(readings(cell)) if isinstance(cell, str) else isinstance(cell, float)
 

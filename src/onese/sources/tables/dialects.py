@@ -15,6 +15,7 @@ class Dialect(NamedTuple):
     se_method: str | None = None  # where it is known how the tool makes its SE
     size: tuple[str, int] | None = None  # the size's name, and what to add to its column
     lists_parameters: bool = False  # whether every other column is a parameter
+    is_glmnet: bool = False
 
 
 _TUNE = {"metric": "metric", "estimator": "unused", "config": "unused", "iter": "unused"}
@@ -24,11 +25,13 @@ DIALECTS = {
         {"cvm": "mean", "cvsd": "se", "cvlo": "lower", "cvup": "upper", "nzero": "size"},
         se_method="folds",
         size=(NONZERO, 0),
+        is_glmnet=True,
     ),
     "broom": Dialect(
         "lambda estimate stderror nzero",
         {"estimate": "mean", "stderror": "se", "conflow": "unused", "confhigh": "unused"},
         se_method="folds",
+        is_glmnet=True,
     ),
     "rpart": Dialect(
         "xerror xstd",
@@ -69,7 +72,7 @@ PLAIN_ROLES = {
     "folds": r"(n|num|numberof|k|cv)?folds|nfold|foldcount",
     "count": r"n|count|nsplits|nresamples",
     "size": r"size|modelsize|nsplit|df|degreesoffreedom",
-    "unused": r".*(time|times|seconds|duration)|rank.*|config",
+    "unused": r".*(time|times|seconds|duration)|rank.*|config|.*time(fold|split)\d+",
 }
 ROW_NAMES = r"Unnamed: \d+|\.\.\.1"
 
@@ -86,13 +89,10 @@ SPREADS = {
 }
 UNCLEAR = ("cvsd", "xstd")  # an SE in glmnet's and rpart's tables; elsewhere, who knows
 
-AVERAGE = "mean|average|avg|estimate|value|percent|pct|of|the"
-HELD_OUT = r"crossvalidation|crossvalidated|cv|validation|valid|val|test|oof|heldout|\d+fold"
 TRAINING = "training|train"
 
 # Parameters that don't order complexity by name, but are certainly not results or remarks.
 PARAMETERS = (
-    "l1ratio mixture kernel criterion solver mtry maxfeatures trees nestimators learningrate "
-    "learnrate eta shrinkage subsample colsamplebytree minchildweight lossreduction rbfsigma "
-    "hiddenunits decay dropout epochs weightfunc"
+    "l1ratio mixture kernel criterion solver mtry maxfeatures shrinkage subsample colsamplebytree "
+    "rbfsigma weightfunc splitrule activation batchsize"
 )

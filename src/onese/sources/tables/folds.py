@@ -2,21 +2,22 @@
 
 import re
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from onese.core import order
+from onese.core.columns import codes, dense_rank
+from onese.core.errors import KeywordError, listed
+from onese.core.metric_names import look_up
+from onese.core.splits import Splits
 from onese.sources.how import How
+from onese.sources.results import Results
 from onese.sources.tables import candidates, headings, limits
 from onese.sources.tables.layout import Layout
-from onese.sources.tables.table import listed, missing
-
-Read = tuple[Layout, dict[str, np.ndarray], dict[str, Any]]
+from onese.sources.tables.table import missing
 
 
-def read_wide(layout: Layout, how: How) -> Read:
-    """Return the candidates' rows, their parameters, and the arguments of ``Curve.from_folds``."""
+def read_wide(layout: Layout, how: How) -> tuple[Layout, Results]:
+    """Read a column for each fold. The layout comes back with the metric's name, if one shows."""
     table = layout.table
     limits.check(len(table), "candidates")
     places = {name: (headings.fold_in(name) or ("", 0, 0))[1:] for name in layout.results}
@@ -24,43 +25,40 @@ def read_wide(layout: Layout, how: How) -> Read:
     numbers = sorted({fold for _, fold in places.values()})
     has_gaps = numbers[0] > 1 or numbers[-1] - numbers[0] >= len(numbers)
     if has_gaps or len(set(places.values())) < len(names) or layout.named("fold"):
-        raise ValueError(
+        raise KeywordError(
             f"The columns {listed(names)} aren't one for each fold. Give each candidate a row, and "
-            "number the folds from 0 or 1 with none left out; or pass metric= with the means."
+            "number the folds from 0 or 1 with none left out; or pass the means as ",
+            {"metric": ...},
+            ".",
         )
     table.check_percentages(*names)
-    values = np.column_stack([table.numbers(name) for name in names])
-    repeats = order.codes(np.array([places[name][0] for name in names]))
+    values = np.column_stack([table.results(name) for name in names])
+    repeats = codes(np.array([places[name][0] for name in names]))
     if layout.metric is None and how.greater_is_better is None:
         layout = _named_by_summary(layout, values)
-    stored = {"values": values, "n_folds": _folds_per_repeat(repeats, how)}
-    return layout, candidates.parameters(layout, how), stored
+    splits = Splits(values, n_folds=_folds_per_repeat(repeats))
+    called_folds = "fold" in headings.key(names[0])
+    return layout, replace(candidates.read(layout, how), splits=splits, called_folds=called_folds)
 
 
 def _named_by_summary(layout: Layout, values: np.ndarray) -> Layout:
     """Name bare fold columns after their average, such as "Mean accuracy", if there is one."""
-    named = [name for name in layout.named("mean") if headings.metric_named(name)]
+    named = [name for name in layout.named("mean") if look_up(name)]
     usable = np.isfinite(values).all(axis=1)
     for name in named:
         summary = layout.table.numbers(name)[usable]
         if len(named) == 1 and np.allclose(summary, values[usable].mean(axis=1), rtol=0.05, atol=0):
             return replace(layout, metric=name)
-    if named:
-        raise ValueError(
-            f"It isn't clear whether the fold columns hold {listed(named)} or something else. "
-            "Pass greater_is_better=True for a score, or greater_is_better=False for an error."
-        )
     return layout
 
 
-def read_long(layout: Layout, how: How) -> Read:
+def read_long(layout: Layout, how: How) -> tuple[Layout, Results]:
     """Gather each candidate's rows. A fold that a candidate lacks counts as failed."""
-    how.refuse("se", "sd", because="the table has a row per fold, from which the SE is computed")
     table, (name,) = layout.table, layout.results
     fold, repeat = _splits(layout)
-    split = order.dense_rank([repeat, fold])
+    split = dense_rank([repeat, fold])
     params = candidates.parameters(layout, how, split)
-    candidate = order.dense_rank(list(params.values()))
+    candidate = dense_rank(list(params.values()))
     shape = (candidate.max() + 1, split.max() + 1)
     limits.check(shape[0], "candidates")
     limits.check(shape[0] * shape[1], "cells")
@@ -72,24 +70,25 @@ def read_long(layout: Layout, how: How) -> Read:
 
     def gathered(column: str) -> np.ndarray:
         values = np.full(shape, np.nan)
-        values[candidate, split] = table.numbers(column)
+        values[candidate, split] = table.results(column)
         return values
 
     table.check_percentages(name)
     repeats = np.empty(shape[1], dtype=int)
     repeats[split] = repeat
-    stored: dict[str, Any] = {"values": gathered(name), "n_folds": _folds_per_repeat(repeats, how)}
-    if repeat.max() == 0 and how.n_folds is None:
-        stored["se_method"] = layout.dialect.se_method
-    for column in layout.named("train"):
-        if headings.is_training(column, name):
-            stored["train"] = gathered(column)
+    is_one_run = repeat.max() == 0 and how.n_folds is None
+    method = layout.dialect.se_method if is_one_run else None
+    splits = Splits(gathered(name), n_folds=_folds_per_repeat(repeats), se_method=method)
+    training = [column for column in layout.named("train") if headings.is_training(column, name)]
+    train = gathered(training[0]).mean(axis=1) if training else None
+    called_folds = "fold" in headings.key(layout.one("fold"))
 
     first = np.full(shape[0], len(table))
     np.minimum.at(first, candidate, np.arange(len(table)))
     layout = _without_fold_sizes(layout, how, first[candidate])
-    params = {name: column[first] for name, column in params.items()}
-    return replace(layout, table=table.take(first)), params, stored
+    results = candidates.read(layout, how, {name: column[first] for name, column in params.items()})
+    results = replace(results, splits=splits, train=train, called_folds=called_folds)
+    return replace(layout, table=table.take(first)), results
 
 
 def _splits(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
@@ -100,23 +99,23 @@ def _splits(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
     table.refuse(name, ~is_fold[fold], "doesn't number a fold. Keep only the rows of single folds")
     if column := layout.one("repeat"):
         return fold, _numbered(layout, column)[0]
-    return fold, order.codes(np.array([headings.repeat_in(label) or 0 for label in labels]))[fold]
+    return fold, codes(np.array([headings.repeat_in(label) or 0 for label in labels]))[fold]
 
 
-def _numbered(layout: Layout, name: str) -> tuple[np.ndarray, list[Any]]:
+def _numbered(layout: Layout, name: str) -> tuple[np.ndarray, list[object]]:
     """Number a column's labels in their natural order, so that Fold2 comes before Fold10."""
     column = layout.table.columns[name]
     layout.table.refuse(name, missing(column), "should say which split this is. Fill it in")
     if column.dtype != object:
-        labels, codes = np.unique(column, return_inverse=True)
-        return codes, labels.tolist()
+        labels, numbered = np.unique(column, return_inverse=True)
+        return numbered, labels.tolist()
     cells = column.tolist()
     natural = sorted(set(cells), key=lambda c: re.sub(r"\d+", lambda n: n[0].zfill(12), str(c)))
     numbering = {label: code for code, label in enumerate(natural)}
     return np.fromiter(map(numbering.get, cells), int, len(cells)), natural
 
 
-def _folds_per_repeat(repeats: np.ndarray, how: How) -> int | None:
+def _folds_per_repeat(repeats: np.ndarray) -> int | None:
     counts = np.bincount(repeats)
     if len(counts) == 1:
         return None
@@ -125,8 +124,6 @@ def _folds_per_repeat(repeats: np.ndarray, how: How) -> int | None:
             f"The repeats have {listed(counts.tolist())} folds. Give each the same number, 2 or "
             "more."
         )
-    if how.n_folds not in (None, counts[0]):
-        how.refuse("n_folds", because=f"the table shows {counts[0]} folds in each repeat")
     return int(counts[0])
 
 

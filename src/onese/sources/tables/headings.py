@@ -1,14 +1,17 @@
 """What a column's name says, in any case or spacing."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from onese.core.names import Meaning, bare, meaning, squash
-from onese.sources.metrics import Metric, known_metric
+from onese.core.metric_names import AVERAGE, FILLER, look_up
+from onese.core.names import bare, has_minus, meaning, squash
 from onese.sources.tables import dialects
-from onese.sources.tables.dialects import AVERAGE, HELD_OUT, TRAINING, Dialect
+from onese.sources.tables.dialects import TRAINING, Dialect
 
-_FILLER = f"{AVERAGE}|{HELD_OUT}"
+PREFIX = re.compile(
+    r"^(?:(?P<parameter>params[._]|config[./](?:\w+/)*)|metrics\.|summary\.|user_attrs_|values_(?=\D))"
+)
+_LONGEST_NAME = 200
 _FOLD = re.compile(r"(?:fold|split|resample|cv)(\d+)(?!fold|\d)")
 _REPEAT = re.compile(r"(?:repetition|repeat|rep)(\d+)")
 _DIALECT_NAMES = {name for dialect in dialects.DIALECTS.values() for name in dialect.roles}
@@ -16,13 +19,15 @@ _DIALECT_NAMES = {name for dialect in dialects.DIALECTS.values() for name in dia
 
 def key(name: object) -> str:
     """Squash a name, keeping the signs that mean something."""
-    text = str(name).replace("±", "plusminus").replace("+/-", "plusminus")
-    return squash(f"neg{text}" if is_negated(text) else text)
+    text = str(name)[:_LONGEST_NAME].replace("±", "plusminus").replace("+/-", "plusminus")
+    return squash(f"neg{text}" if has_minus(text) else text)
 
 
-def is_negated(name: str) -> bool:
-    """Tell whether a name starts with a minus sign, as "-log(lambda)" does."""
-    return name.startswith(("-", "−", "–"))
+def unprefixed(name: str, others: Iterable[str] = ()) -> str:
+    """Return a name without a tracker's prefix, unless one of the others would then equal it."""
+    short = PREFIX.sub("", name)
+    is_rival = (PREFIX.match(other) and PREFIX.sub("", other) == short for other in others)
+    return short if sum(map(bool, is_rival)) < 2 else name
 
 
 def dialect_of(names: list[str]) -> Dialect:
@@ -39,29 +44,15 @@ def _trim(text: str, words: str) -> str:
     return re.sub(f"^({words})+|({words})+$", "", text)
 
 
-def metric_named(name: object) -> tuple[Metric, bool] | None:
-    """Look up the metric in a name such as "Mean CV error", and say if it is called negative."""
-    text, negated = key(name), False
-    while True:
-        stem = re.sub(f"({_FILLER})+$", "", text)
-        for spelling in (text, stem, stem.removesuffix("s"), stem.removesuffix("es")):
-            if found := known_metric(spelling):
-                return found, negated
-        prefix = re.match(f"(negative|negated|neg)|{_FILLER}", text)
-        if prefix is None:
-            return None
-        text, negated = text[prefix.end() :], negated or bool(prefix[1])
-
-
 def is_unnamed_metric(name: str) -> bool:
     """Tell whether a name is only a word such as "mean" or "estimate"."""
     text = key(name)
-    return text == "cvm" or (not _trim(text, _FILLER) and bool(re.search(AVERAGE, text)))
+    return text == "cvm" or (not _trim(text, FILLER) and bool(re.search(AVERAGE, text)))
 
 
 def may_order(name: str) -> bool:
     """Tell whether a name is that of a parameter that orders complexity, one way or the other."""
-    return meaning(name) != Meaning() or key(bare(name)) == "k"
+    return bool(meaning(name).simpler or meaning(name).scale) or key(bare(name)) == "k"
 
 
 def is_parameter(name: str) -> bool:
@@ -69,16 +60,16 @@ def is_parameter(name: str) -> bool:
     return may_order(name) or key(bare(name)) in dialects.PARAMETERS.split()
 
 
-def role(name: str, dialect: Dialect) -> str | None:
+def role(name: str, dialect: Dialect = dialects.DIALECTS["plain"]) -> str | None:
     """Say what a column holds, where its name alone tells."""
     text = key(name)
     if text in dialect.roles:
         return dialect.roles[text]
     if re.search(TRAINING, text) and not is_parameter(name):
         return "train"
-    if fold_in(name):
+    if fold_in(name) and not re.search(r"time(fold|split)\d", text):
         return "fold values"
-    if metric_named(name) or is_unnamed_metric(name):
+    if look_up(text) or look_up(name[:_LONGEST_NAME]) or is_unnamed_metric(name):
         return "mean"
     if text.endswith("count") and role(text.removesuffix("count"), dialect) == "mean":
         return "count"
@@ -119,8 +110,8 @@ def spread_of(name: str, mean: str) -> tuple[str, bool] | None:
     for kind, rest in _spread_readings(name):
         if rest and _trim(rest, AVERAGE) == _trim(key(mean), AVERAGE):
             return kind, True
-        same_metric = metric_named(rest) and metric_named(rest) == metric_named(mean)
-        if same_metric or _trim(rest, _FILLER) in ("", _trim(key(mean), _FILLER)):
+        same_metric = look_up(rest) and look_up(rest) == look_up(mean)
+        if same_metric or _trim(rest, FILLER) in ("", _trim(key(mean), FILLER)):
             return kind, False
     return None
 
@@ -128,7 +119,7 @@ def spread_of(name: str, mean: str) -> tuple[str, bool] | None:
 def is_training(name: str, mean: str) -> bool:
     """Tell whether a training column holds the same metric as the means."""
     rest = re.sub(TRAINING, "", key(name))
-    return _trim(rest, _FILLER) == _trim(key(mean), _FILLER)
+    return _trim(rest, FILLER) == _trim(key(mean), FILLER)
 
 
 def is_known(name: str) -> bool:
@@ -136,6 +127,6 @@ def is_known(name: str) -> bool:
     return len(name) < 80 and bool(
         key(name) in _DIALECT_NAMES
         or is_parameter(name)
-        or role(name, dialects.DIALECTS["plain"]) not in (None, "unused", "train")
+        or role(name) not in (None, "unused", "train")
         or spread_of(name, "")
     )

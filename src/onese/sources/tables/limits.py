@@ -1,4 +1,4 @@
-"""The largest tables that are read. Below these limits, time and memory grow linearly."""
+"""The largest inputs that are read. Below these limits, time and memory grow linearly."""
 
 LIMITS = {
     "bytes": 250_000_000,  # of a file, or of a workbook once unpacked
@@ -13,6 +13,6 @@ def check(count: int, unit: str) -> None:
     """Refuse a table that is beyond a limit."""
     if count > LIMITS[unit]:
         raise ValueError(
-            f"The table has more than {LIMITS[unit]:,} {unit}, which is the limit. Check that it "
+            f"The input has more than {LIMITS[unit]:,} {unit}, which is the limit. Check that it "
             "holds cross-validation results rather than the data, or keep only part of it."
         )

@@ -1,11 +1,17 @@
 """Tables held in memory: DataFrames, dicts of columns and lists of records."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from onese.sources.tables import headings
 from onese.sources.tables.table import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Named = Iterator[tuple[object, Any]]
 
 _SHAPES = "Pass a DataFrame, a dict of columns, or a list of dicts with one per row."
 _NUMERIC = {int, float, np.int64, np.float64, np.float32}
@@ -26,7 +32,7 @@ def read(source: Any) -> Table:
     return Table.of(pair for name, column in named for pair in _arrays(name, column))
 
 
-def _of_records(records: list[Any]) -> Iterator[tuple[Any, Any]]:
+def _of_records(records: list[Any]) -> Named:
     for position, record in enumerate(records):
         if not isinstance(record, Mapping):
             raise TypeError(f"Item {position} of the list has no column names. {_SHAPES}")
@@ -34,7 +40,7 @@ def _of_records(records: list[Any]) -> Iterator[tuple[Any, Any]]:
         yield name, [record.get(name) for record in records]
 
 
-def _of_dict(columns: Mapping[Any, Any]) -> Iterator[tuple[Any, Any]]:
+def _of_dict(columns: Mapping[object, Any]) -> Named:
     labels = None
     for name, column in columns.items():
         if isinstance(column, str | set) or not np.iterable(column):
@@ -49,7 +55,7 @@ def _of_dict(columns: Mapping[Any, Any]) -> Iterator[tuple[Any, Any]]:
         yield name, column.values() if isinstance(column, Mapping) else column
 
 
-def _of_pandas(frame: Any) -> Iterator[tuple[Any, Any]]:
+def _of_pandas(frame: "pd.DataFrame") -> Named:
     for level, name in enumerate(frame.index.names):
         labels = frame.index.get_level_values(level)
         is_default = name is None and np.array_equal(labels, np.arange(len(labels)))
@@ -70,8 +76,8 @@ def _pandas_cells(series: Any) -> np.ndarray:
     return series.to_numpy(dtype=object, na_value=None)
 
 
-def _arrays(name: Any, column: Any) -> Iterator[tuple[Any, np.ndarray]]:
-    """Yield a column as an array; or one array per fold, if each cell lists the folds' values."""
+def _arrays(name: object, column: Any) -> Iterator[tuple[object, np.ndarray]]:
+    """Yield a column as an array; or several, if its cells are lists of splits or dicts."""
     if hasattr(column, "to_numpy") and not hasattr(column, "isna"):
         column = column.to_numpy()
     elif hasattr(column, "isna"):
@@ -83,9 +89,20 @@ def _arrays(name: Any, column: Any) -> Iterator[tuple[Any, np.ndarray]]:
     kinds = set(map(type, items))
     if kinds <= _NUMERIC:
         yield name, np.array(items)
-    elif kinds <= {list, np.ndarray}:
-        for fold in range(max(map(len, items))):
-            values = [item[fold] if fold < len(item) else None for item in items]
-            yield f"{name} fold {fold + 1}", np.fromiter(values, object, len(values))
+    elif kinds == {dict}:
+        for inner, cells in _of_records(items):
+            yield from _arrays(f"{name}.{inner}", cells)
+    elif _lists_splits(str(name), kinds):
+        rows = [item if isinstance(item, list | np.ndarray) else () for item in items]
+        for split in range(max(map(len, rows))):
+            values = [row[split] if split < len(row) else None for row in rows]
+            yield f"{name} split {split + 1}", np.fromiter(values, object, len(values))
     else:
         yield name, np.fromiter(items, object, len(items))
+
+
+def _lists_splits(name: str, kinds: set[type]) -> bool:
+    prefix = headings.PREFIX.match(name)
+    is_parameter = headings.is_parameter(name) or bool(prefix and prefix["parameter"])
+    lists = {list, np.ndarray}
+    return bool(kinds & lists) and kinds <= {*lists, type(None)} and not is_parameter

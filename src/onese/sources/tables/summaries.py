@@ -1,20 +1,20 @@
 """Tables with one row per candidate: a mean, and perhaps an SE, an SD or bounds."""
 
+import re
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from onese.core import Note
+from onese.core.errors import Question, listed
+from onese.core.splits import Splits
 from onese.sources.how import How
-from onese.sources.tables import headings
+from onese.sources.results import Results, Spread
+from onese.sources.tables import candidates, headings
 from onese.sources.tables.layout import Layout
-from onese.sources.tables.table import listed, missing
+from onese.sources.tables.table import missing
 
 _UNCLEAR = ("unclear", False)
 _BOUNDS = ("lower", "upper", "interval")
-# A column "n" or "count" above this may well count rows or repeats, which would shrink the SE.
-_MOST_PLAUSIBLE_FOLDS = 20
 
 
 def find_spreads(layout: Layout) -> Layout:
@@ -41,34 +41,42 @@ def find_spreads(layout: Layout) -> Layout:
     return replace(layout, roles=roles)
 
 
-def read(layout: Layout, how: How) -> dict[str, Any]:
-    """Return the Curve's arguments for the means, their SEs and the training results."""
+def read(layout: Layout, how: How) -> Results:
+    """Read the means, their spread and the training results."""
     table, (name,) = layout.table, layout.results
-    mean = table.numbers(name)
-    stored: dict[str, Any] = {"mean": mean}
+    results = replace(
+        candidates.read(layout, how),
+        accepts=("se", "sd"),
+        mean=table.results(name),
+        train=_training(layout),
+    )
     table.check_percentages(name)
-    count = layout.one("count")
     if how.se is not None or (how.sd is None and layout.named("se")):
-        stored |= _given_se(layout, how)
-    elif layout.named("sd"):
-        stored |= _from_sd(layout, how)
-    elif layout.named("lower") and layout.named("upper"):
-        stored["se"] = _from_bounds(layout, mean)
-    elif unclear := layout.named("unclear"):
-        raise ValueError(
-            f"It isn't clear whether {listed(unclear)} gives the SE of {name!r}. {table.listing} "
-            f"Pass se={unclear[0]!r} if it is a standard error, or sd={unclear[0]!r} and n_folds= "
-            "if it is a standard deviation."
-        )
-    elif bounds := layout.named(*_BOUNDS):
+        return _with_se(results, layout, how)
+    if layout.named("sd"):
+        return _with_sd(results, layout, how)
+    if layout.named("lower") and layout.named("upper"):
+        return replace(results, se=_from_bounds(layout, table.numbers(name)))
+    if unclear := layout.named("unclear"):
+        doubt = f"it isn't clear whether {listed(unclear)} gives the SE of {name!r}"
+        raise _se_or_sd(f"The columns are {listed(table.columns)}; {doubt}", unclear[0])
+    if bounds := layout.named(*_BOUNDS):
         raise ValueError(
             f"The SE of {name!r} can't be told from the range in {listed(bounds)}. Add a column "
             "'se': half the range's width, divided by the number of SEs on each side (for 95%, "
             "1.96 or the t quantile that was used)."
         )
-    if count and layout.dialect.roles and "se" in stored:
-        stored["mean"] = _without_incomplete(mean, table.numbers(count))
-    return stored | _training(layout)
+    return results
+
+
+def _se_or_sd(problem: str, column: str) -> Question:
+    return Question(
+        f"{problem}. Pass ",
+        {"se": column},
+        " if it is a standard error, or ",
+        {"sd": column, "n_folds": 5},
+        ", with your number of folds, if it is a standard deviation.",
+    )
 
 
 def _without_incomplete(mean: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -76,77 +84,58 @@ def _without_incomplete(mean: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return np.where(counts < np.fmax.reduce(counts), np.nan, mean)
 
 
-def _column(layout: Layout, role: str, given: str | None) -> np.ndarray:
+def _column(layout: Layout, role: str, given: str | None) -> tuple[str, np.ndarray]:
     table, names = layout.table, layout.named(role)
     if given is None and len(names) > 1:
-        raise ValueError(f"{listed(names)} could each be the spread. Pass {role}= with one.")
+        problem = f"{listed(names)} could each be the spread. Pass one, such as "
+        raise Question(problem, {role: names[0]}, ".")
     name = names[0] if given is None else table.require(given, role)
     spread = table.numbers(name)
     table.check_percentages(*layout.results, name)
     if given is None and table.is_in_percent(name) != table.is_in_percent(layout.results[0]):
-        raise ValueError(
-            f"Only one of {layout.results[0]!r} and {name!r} is marked as a percentage. Pass "
-            f"{role}={name!r} if they are in the same unit."
-        )
+        problem = f"Only one of {layout.results[0]!r} and {name!r} is marked as a percentage. Pass "
+        raise Question(problem, {role: name}, " if they are in the same unit.")
     wrong = (spread < 0) | np.isinf(spread)
     table.refuse(name, wrong, "can't be a spread, which is finite and not negative. Correct it")
-    return spread
+    return name, spread
 
 
-def _given_se(layout: Layout, how: How) -> dict[str, Any]:
+def _with_se(results: Results, layout: Layout, how: How) -> Results:
     if how.se is not None:
-        how.refuse("sd", because="se= already names the spread")
-    stored: dict[str, Any] = {"se": _column(layout, "se", how.se)}
-    name = layout.named("se")[0] if how.se is None else layout.table.require(how.se, "se")
-    if headings.key(name) in layout.dialect.roles:
-        stored["se_method"] = layout.dialect.se_method
-        if count := layout.one("count"):
-            stored["n_folds"] = int(np.nanmax(layout.table.numbers(count)))
-            if how.n_folds not in (None, stored["n_folds"]):
-                because = f"the table's SE is already pooled over {stored['n_folds']} splits"
-                how.refuse("n_folds", because=because)
-    elif how.se is None and (*layout.results, name) == ("mean_error", "std_error"):
-        stored["notes"] = [
-            Note(
-                "std-error",
-                "'std_error' was read as a standard error, not as the SD of the error.",
-                "If it is an SD, pass sd='std_error' and n_folds=.",
+        how.refuse("sd", because="another column is already named as the SE")
+    name, se = _column(layout, "se", how.se)
+    if headings.key(name) not in layout.dialect.roles:
+        pair = f"{headings.key(layout.results[0])} {name.lower()}"
+        if how.se is None and re.fullmatch(
+            r"(mean|avg|average)(\w*)error st(d|dev)[_ ]?(\2[_ ])?error", pair
+        ):
+            raise _se_or_sd(
+                f"Beside {layout.results[0]!r}, {name!r} may be the SD of the error", name
             )
-        ]
-    return stored
+        return replace(results, se=se)
+    mean, n_splits = layout.table.results(layout.results[0]), None
+    if count := layout.one("count"):
+        counts = layout.table.numbers(count)
+        mean, n_splits = _without_incomplete(mean, counts), int(np.nanmax(counts))
+    splits = Splits(n_folds=n_splits, se_method=layout.dialect.se_method)
+    return replace(results, mean=mean, se=se, splits=splits)
 
 
-def _from_sd(layout: Layout, how: How) -> dict[str, Any]:
-    table, sd = layout.table, _column(layout, "sd", how.sd)
-    method = layout.dialect.se_method or "folds"
-    if how.se_method in ("folds", "pooled"):  # over one repeat they are the same number
-        method = how.se_method
+def _with_sd(results: Results, layout: Layout, how: How) -> Results:
+    table, (name, sd) = layout.table, _column(layout, "sd", how.sd)
+    mean, counts = table.results(layout.results[0]), None
     counted = layout.one("folds") or layout.one("count")
-    if how.n_folds is not None and not (counted and how.se_method == "pooled"):
-        if how.n_folds == 1:
-            raise ValueError("One split has no standard deviation. Pass n_folds= with 2 or more.")
-        return {"se": sd / np.sqrt(how.n_folds), "se_method": method}
-    if counted is None:
-        name = how.sd or layout.named("sd")[0]
-        raise ValueError(
-            f"{name!r} is read as a standard deviation, so the SE needs the number of folds. "
-            f"{table.listing} Pass n_folds=, or se={name!r} if it is a standard error already."
-        )
-    counts, mean = table.numbers(counted), table.numbers(layout.results[0])
-    vague = layout.roles[counted] == "count"
-    if vague:
-        mean = _without_incomplete(mean, counts)
-    wrong = np.isfinite(mean) & ~((counts > 1) & (counts == counts.round()) & np.isfinite(counts))
-    table.refuse(counted, wrong, "isn't a number of folds. Correct it, or pass n_folds=")
-    if vague and how.se_method != "pooled":
-        table.refuse(
-            counted,
-            counts > _MOST_PLAUSIBLE_FOLDS,
-            "may count rows or repeats rather than folds. Pass n_folds=, for one repeat",
-        )
-    counts = np.where(np.isfinite(mean), counts, np.nan)
-    n_folds = int(np.nanmin(counts)) if np.isfinite(mean).any() else None
-    return {"mean": mean, "se": sd / np.sqrt(counts), "se_method": method, "n_folds": n_folds}
+    splits = Splits(se_method=layout.dialect.se_method)
+    if counted is not None and (how.n_folds is None or how.se_method == "pooled"):
+        counts = table.numbers(counted)
+        if layout.roles[counted] == "count":
+            mean = _without_incomplete(mean, counts)
+        is_count = (counts > 1) & (counts == counts.round()) & np.isfinite(counts)
+        table.refuse(counted, np.isfinite(mean) & ~is_count, "isn't a number of folds. Correct it")
+        counts = np.where(np.isfinite(mean) | ~np.isfinite(mean).any(), counts, np.nan)
+        if layout.roles[counted] == "folds" and how.n_folds is None:
+            splits = replace(splits, n_folds=int(np.nanmin(counts)))
+    return replace(results, mean=mean, sd=Spread(repr(name), sd, 1, counts), splits=splits)
 
 
 def _from_bounds(layout: Layout, mean: np.ndarray) -> np.ndarray:
@@ -171,9 +160,9 @@ def _last_digit(values: np.ndarray) -> float:
     return 10.0 ** -next(exact, 15)
 
 
-def _training(layout: Layout) -> dict[str, Any]:
+def _training(layout: Layout) -> np.ndarray | None:
     for name in layout.named("train"):
         own = headings.key(name) in layout.dialect.roles
         if own or headings.is_training(name, layout.results[0]):
-            return {"train": layout.table.numbers(name)}
-    return {}
+            return layout.table.numbers(name)
+    return None

@@ -1,16 +1,14 @@
 """Named columns of equal length, whose errors name the row at fault."""
 
-import operator
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import repeat
-from typing import Any
 
 import numpy as np
 
+from onese.core.errors import KeywordError, listed
 from onese.core.names import squash
-from onese.sources.tables import cells, limits
+from onese.sources.tables import cells, headings, limits
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,13 +20,14 @@ class Table:
     index: np.ndarray  # as `Candidate.index` counts them
     from_file: bool
     usual_mark: str | None  # the decimal mark to expect, where no cell shows it
+    of_runs: bool = False  # whether rows are a tracker's runs, which may repeat a candidate
+    failed: np.ndarray | None = None  # the rows that the table itself says have failed
     _values: dict[str, np.ndarray] = field(default_factory=dict, init=False)
-    _percents: dict[str, np.ndarray] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(
         cls,
-        named: Iterable[tuple[Any, np.ndarray]],
+        named: Iterable[tuple[object, np.ndarray]],
         first_row: int | None = None,
         usual_mark: str | None = ".",
     ) -> "Table":
@@ -62,40 +61,40 @@ class Table:
         """A sentence that lists the columns."""
         return f"The columns are {listed(self.columns)}."
 
-    def row(self, position: Any) -> str:
+    def row(self, position: int | np.integer) -> str:
         """Name a row as the user would find it."""
         number = self.rows[position]
         return f"row {number}" if self.from_file else f"row {number} (counting from 0)"
 
-    def find(self, name: Any) -> str | None:
+    def find(self, name: object) -> str | None:
         """Return the column with this name, in any case or spacing."""
         if str(name) in self.columns:
             return str(name)
         matches = [column for column in self.columns if squash(column) == squash(name)]
         matches = matches or [column for column in self.columns if column.endswith(f"__{name}")]
+        matches = matches or [n for n in self.columns if n == headings.unprefixed(str(name))]
         return matches[0] if len(matches) == 1 else None
 
-    def require(self, name: Any, keyword: str) -> str:
+    def require(self, name: object, keyword: str) -> str:
         """Return the column that a keyword names."""
         found = self.find(name)
         if found is None:
-            raise ValueError(f"{keyword}= names {name!r}, which isn't a column. {self.listing}")
+            problem = f" names {name!r}, which isn't a column. {self.listing}"
+            raise KeywordError({keyword: ...}, problem)
         return found
 
     def take(self, positions: np.ndarray) -> "Table":
         """Keep some rows."""
         columns = {name: column[positions] for name, column in self.columns.items()}
-        return replace(
-            self, columns=columns, rows=self.rows[positions], index=self.index[positions]
-        )
+        rows, index = self.rows[positions], self.index[positions]
+        failed = None if self.failed is None else self.failed[positions]
+        return replace(self, columns=columns, rows=rows, index=index, failed=failed)
 
     def values(self, name: str) -> np.ndarray:
         """Return a column as floats if it holds only numbers, and otherwise with its text too."""
         column = self.columns[name]
         if column.dtype != object:
             return column
-        if name not in self._values and (digits := cells.plain_percentages(column.tolist())):
-            self._values[name] = np.array(digits, float) / 100  # far quicker than cell by cell
         if name not in self._values:
             items = column.tolist()
             texts = dict.fromkeys(cell for cell in items if isinstance(cell, str))
@@ -118,7 +117,11 @@ class Table:
             )
         return column.astype(float, copy=False)
 
-    def refuse(self, name: str, wrong: Any, problem: str) -> None:
+    def results(self, name: str) -> np.ndarray:
+        """Return a column of results, which are NaN in the rows that failed."""
+        return np.where(False if self.failed is None else self.failed, np.nan, self.numbers(name))
+
+    def refuse(self, name: str, wrong: np.ndarray | list[bool], problem: str) -> None:
         """Raise for the first of a column's cells that is marked wrong, if there is one."""
         if np.any(wrong):
             position = np.argmax(wrong)
@@ -142,12 +145,8 @@ class Table:
                 )
 
     def _has_percent(self, name: str) -> np.ndarray:
-        column = self.columns[name]
-        if column.dtype != object:
-            return np.zeros(len(column), dtype=bool)
-        if name not in self._percents:
-            self._percents[name] = np.array([str(cell)[-1:] == "%" for cell in column.tolist()])
-        return self._percents[name]
+        column = self.columns[name].tolist()
+        return np.array([isinstance(cell, str) and cell.endswith("%") for cell in column])
 
     def _read(self, text: str, name: str) -> float | str:
         found = cells.readings(text)
@@ -174,20 +173,9 @@ class Table:
 def missing(column: np.ndarray) -> np.ndarray:
     """Mark a column's empty cells."""
     if column.dtype == object:
-        return np.fromiter(map(operator.is_, column.tolist(), repeat(None)), bool, len(column))
+        return np.array([cell is None for cell in column], dtype=bool)
     return column != column
 
 
-def listed(names: Iterable[Any], most: int = 20) -> str:
-    """Quote names for a message, cutting a long list short."""
-    names = list(names)
-    return ", ".join(map(repr, names[:most])) + (", ..." if len(names) > most else "")
-
-
 def _tidied(column: np.ndarray) -> np.ndarray:
-    items = column.tolist()
-    tidy: Any = cells.tidy
-    labels_repeat = len(set(map(str, items[:1000]))) < 500
-    if labels_repeat and set(map(type, items)) == {str}:  # then each is tidied once
-        tidy = {text: cells.tidy(text) for text in set(items)}.get
-    return np.fromiter(map(tidy, items), object, len(items))
+    return np.fromiter(map(cells.tidy, column.tolist()), object, len(column))

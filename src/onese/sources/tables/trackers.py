@@ -1,0 +1,54 @@
+"""The tables of optuna, MLflow, Ray Tune and Weights & Biases, which have a row for each run."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from onese.sources.tables.headings import PREFIX, key, unprefixed
+from onese.sources.tables.table import Table
+
+_FINISHED = ("complete", "finished", "terminated")
+_FAILED = ("fail", "failed", "error", "crashed")
+_UNFINISHED = ("pruned", "running", "waiting", "killed", "scheduled", "pending", "paused")
+_BOOKKEEPING = re.compile(
+    r"tags\..*|system_attrs_.*|_.*|number|datetime_.*|run_id|experiment_.*|trial_id|pid|"
+    r"timestamp|time_.*|training_iteration|iterations_since_restore"
+)
+
+
+def read_runs(table: Table) -> tuple[Table, list[str]]:
+    """Return a tracker's finished runs under plain names, and the names of their parameters.
+
+    Any other table comes back with its unfinished runs dropped, if it has a column of states.
+    """
+    table = _finished(table)
+    prefixes = {name: PREFIX.match(name) for name in table.columns}
+    logged = [name for name, found in prefixes.items() if found and found["parameter"]]
+    if not logged:
+        return table, []
+    index = table.index
+    if "number" in table.columns and table.columns["number"].dtype.kind in "iu":
+        index = table.columns["number"]
+    columns = {unprefixed(name, table.columns): table.columns[name] for name in logged}
+    parameters = list(columns)
+    for name, column in table.columns.items():
+        # Ray repeats a parameter among the results when a run reports it.
+        if name not in logged and not _BOOKKEEPING.fullmatch(name):
+            columns.setdefault(unprefixed(name, table.columns), column)
+    return replace(table, columns=columns, index=index), parameters
+
+
+def _finished(table: Table) -> Table:
+    """Drop the runs that were cut short, whose results look ordinary; mark those that failed."""
+    name = next((name for name in table.columns if key(name) in ("state", "status")), None)
+    if name is None:
+        return table
+    states = np.array([str(cell).lower().rpartition(".")[2] for cell in table.columns[name]])
+    if not np.isin(states, _FINISHED + _FAILED + _UNFINISHED).all():
+        return table
+    if not np.isin(states, _FINISHED).any():
+        raise ValueError(f"No run has finished, by the column {name!r}. Wait for one to do so.")
+    columns = {other: column for other, column in table.columns.items() if other != name}
+    table = replace(table, columns=columns, failed=np.isin(states, _FAILED), of_runs=True)
+    return table.take(np.flatnonzero(~np.isin(states, _UNFINISHED)))
