@@ -75,3 +75,23 @@ def test_a_random_search_with_everything_held_says_so():
     params = {"x": [1, 2, 3], "rate": [0.3, 0.1, 0.2]}
     assert codes([1, 2, 3], [0.3, 0.2, 0.3], params=params) == ["no-rivals"]
     assert codes([1, 2, 3], [0.3, 0.2, 0.3], params=params, simpler={"x": "smaller"}) == []
+
+
+def test_a_flat_curve_says_only_that():
+    assert codes([3, 4, 5], [0.2] * 3, size=[0, 0, 0]) == ["flat-curve"]
+
+
+def test_a_ranking_metric_cannot_see_shrinkage():
+    auc = {"param": "C", "metric": "ROC AUC"}
+    assert codes([0.001, 0.1, 10], [0.8, 0.81, 0.805], **auc) == ["ranking-metric"]
+
+
+def test_the_last_round_may_be_early_stopping():
+    (note,) = select(
+        Curve([1, 2, 3], [0.24, 0.21, 0.2], [0.015] * 3, simpler="smaller", param="rounds")
+    ).notes
+    assert (note.code, "early stopping" in note.message, "Extend" in note.remedy) == (
+        "best-at-edge",
+        True,
+        False,
+    )

@@ -291,3 +291,72 @@ def test_leaves_and_coefficients_never_share_an_axis(regression):
 def test_a_failed_candidate_is_not_refitted(regression):
     search = GridSearchCV(lm.Lasso(), {"alpha": [-1, 1000]}).fit(*regression)
     np.testing.assert_equal(onese.as_curve(search, *regression).size, [0, np.nan])
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_a_wide_lasso_has_one_size():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 400)) + rng.normal(size=(60, 1))
+    y = X[:, :15].sum(axis=1) + rng.normal(size=60)
+    source = lm.LassoCV(cv=3, tol=1e-3).fit(X, y)
+    choice = onese.select(source, X, y)
+    assert np.count_nonzero(source.coef_) != choice.best.size  # so the tolerance matters here
+    for which in ("best", "chosen"):
+        assert (
+            np.count_nonzero(choice.refit(X, y, which=which).coef_) == getattr(choice, which).size
+        )
+
+
+def test_an_offset_must_be_passed_again():
+    glum = pytest.importorskip("glum")
+    rng = np.random.default_rng(0)
+    X, offset = rng.normal(size=(120, 4)), rng.normal(size=120)
+    offset += X[:, 0]
+    y = rng.poisson(np.exp(offset - 0.4 * X[:, 0]))
+    source = glum.GeneralizedLinearRegressorCV(
+        family="poisson", l1_ratio=[0.5, 1], n_alphas=6, cv=3
+    )
+    source.fit(X, y, offset=offset)
+    with pytest.raises(ValueError, match="offset="):
+        onese.select(source, X, y)
+    choice = onese.select(source, X, y, offset=offset)
+    assert choice.curve.coefs[choice.best.position] == pytest.approx(source.coef_, abs=1e-3)
+
+
+def logistic_df(fit, X, weights):
+    design = np.c_[X, np.ones(len(X))]
+    hessian = design.T * (weights * fit.predict_proba(X).prod(axis=1)) @ design
+    penalty = np.diag([1 / 0.05] * X.shape[1] + [0])
+    return np.trace(np.linalg.solve(hessian + penalty, hessian)) - 1
+
+
+def test_degrees_of_freedom_are_of_the_rows_really_fitted(binary):
+    imblearn = pytest.importorskip("imblearn")
+    sampler = imblearn.under_sampling.RandomUnderSampler(sampling_strategy={0: 20}, random_state=0)
+    model = imblearn.pipeline.make_pipeline(sampler, lm.LogisticRegression())
+    curve, (fit,) = measured(model, {"logisticregression__C": [0.05]}, *binary)
+    kept = binary[0][fit[0].sample_indices_]
+    assert curve.size[0] == pytest.approx(logistic_df(fit[-1], kept, 1), rel=1e-6)
+
+
+def test_degrees_of_freedom_are_of_the_weights_really_fitted(binary):
+    X, y = binary
+    weights = np.where(y == 1, 6.0, 1.0)
+    model = lm.LogisticRegression(class_weight="balanced", tol=1e-10)
+    search = GridSearchCV(model, {"C": [0.05]}).fit(X, y, sample_weight=weights)
+    fit = search.best_estimator_
+    # The intercept's equation shows which class weights this version of scikit-learn used.
+    options = [
+        weights * (np.mean(totals) / totals)[y]
+        for totals in (np.bincount(y), np.bincount(y, weights))
+    ]
+    used = min(options, key=lambda w: abs(w @ (y - fit.predict_proba(X)[:, 1])))
+    size = onese.select(search, X, y, sample_weight=weights).best.size
+    assert size == pytest.approx(logistic_df(fit, X, used), rel=1e-6)
+
+
+def test_ridge_behind_a_sampler_is_read(binary):
+    imblearn = pytest.importorskip("imblearn")
+    sampler = imblearn.under_sampling.RandomUnderSampler(sampling_strategy={0: 30}, random_state=0)
+    source = imblearn.pipeline.make_pipeline(sampler, lm.RidgeClassifierCV()).fit(*binary)
+    assert onese.select(source, *binary).best.mean == pytest.approx(-source[-1].best_score_)

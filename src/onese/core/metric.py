@@ -53,7 +53,7 @@ class Metric(NamedTuple):
         word = stated.greater_is_better if given is None else given
         if word is None:
             if found is None:
-                raise _question(stated, known, negative)
+                raise _question(stated, known, negative, finite)
             return found
         if stated.greater_is_better not in (None, word):
             raise _overruled(cls(label, not word))
@@ -104,7 +104,7 @@ def _overruled(metric: Metric) -> ValueError:
     return refusal("greater_is_better", f"the source says that {way} is better for its metric")
 
 
-def _question(stated: Stated, known: Known | None, negative: bool) -> Question:
+def _question(stated: Stated, known: Known | None, negative: bool, values: np.ndarray) -> Question:
     name = stated.name
     if known and known.called_negative:
         problem = f"{name!r} is named like a negated loss, but has positive values"
@@ -120,7 +120,11 @@ def _question(stated: Stated, known: Known | None, negative: bool) -> Question:
         (False, " if the smallest number is the best"),
         (True, " if the largest number is the best"),
     ]
-    (first, when), (second, otherwise) = answers[::-1] if negative else answers
+    # The likelier answer is offered first: a negated loss, or a share such as an accuracy.
+    is_share = (
+        known is None and not stated.maximised and values.size > 0 and 0.5 < values.max() <= 1
+    )
+    (first, when), (second, otherwise) = answers[::-1] if negative or is_share else answers
     return Question(
         f"{problem}. Pass ",
         {"greater_is_better": first},

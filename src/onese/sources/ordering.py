@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from onese.core.columns import codes, dense_rank, is_number, varies
+from onese.core.columns import codes, dense_rank, is_number, is_unset, varies
 from onese.core.errors import KeywordError, Question, listed
 from onese.core.names import SETS_KIND, SETS_SIZE, SHRINKS
 from onese.core.order import Order
@@ -59,10 +59,11 @@ def full_name(name: object, parameters: Parameters, keyword: str) -> str:
 
 
 def _precedence(name: str, parameter: Parameter) -> tuple[object, ...]:
-    """Sort first the parameters that order, then those that set the size, then the finest."""
+    """Sort first the parameters that order, that all candidates have, and that set the size."""
     is_numeric = parameter.axis.dtype != object or any(map(is_number, parameter.axis))
     effect = {SETS_SIZE: 0, SHRINKS: 2}.get(parameter.meaning.effect or "", 1)
-    return parameter.way is None, not is_numeric, effect, -codes(parameter.values).max(), name
+    fineness, gaps = codes(parameter.values).max(), is_unset(parameter.values).sum()
+    return parameter.way is None, gaps, effect, not is_numeric, -fineness, name
 
 
 def _together(known: Parameters, kinds: tuple[str, ...]) -> Order:

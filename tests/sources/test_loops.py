@@ -1,0 +1,87 @@
+"""What a hand-written loop collects."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import Lasso, LogisticRegression
+from sklearn.model_selection import GridSearchCV, cross_val_score, cross_validate
+
+import onese
+
+ALPHAS, MSE = [0.1, 1, 5, 20], "neg_mean_squared_error"
+
+
+@pytest.mark.parametrize("keep", [dict, pd.DataFrame, lambda result: result["test_score"]])
+def test_scores_by_value_equal_the_search(regression, keep):
+    options = {"scoring": MSE, "return_train_score": True}
+    loop = {alpha: keep(cross_validate(Lasso(alpha), *regression, **options)) for alpha in ALPHAS}
+    expected = onese.select(GridSearchCV(Lasso(), {"alpha": ALPHAS}, **options).fit(*regression))
+    choice = onese.select(loop, param="alpha", simpler="larger", metric=MSE)
+    assert (choice.chosen.x, choice.threshold) == (
+        expected.chosen.x,
+        pytest.approx(expected.threshold),
+    )
+    assert "5 splits, read as one run" in repr(choice)
+
+
+def test_cross_validate_gives_scores_and_the_training_curve(regression):
+    loop = {a: cross_validate(Lasso(a), *regression, return_train_score=True) for a in ALPHAS}
+    curve = onese.as_curve(loop, simpler="smaller")
+    assert curve.greater_is_better
+    assert curve.train == pytest.approx([loop[a]["train_score"].mean() for a in ALPHAS])
+
+
+def test_names_are_models_and_the_dummy_does_not_win(binary):
+    models = {"Dummy": DummyClassifier(), "LR": LogisticRegression()}
+    order = {"simpler": list(models)}
+    scores = {name: cross_val_score(model, *binary) for name, model in models.items()}
+    with pytest.raises(ValueError, match="greater_is_better=True"):
+        onese.select(scores, **order)
+    assert onese.select(scores, metric="accuracy", **order).best.x == "LR"
+    both = {n: cross_validate(m, *binary, scoring=["accuracy", "f1"]) for n, m in models.items()}
+    assert onese.select(both, metric="f1", **order).best.mean == both["LR"]["test_f1"].mean()
+
+
+def test_records_of_cross_validate(regression):
+    records = [{"lambda": a, **cross_validate(Lasso(a), *regression)} for a in ALPHAS]
+    assert onese.select(records).best.mean == pytest.approx(
+        max(r["test_score"].mean() for r in records)
+    )
+
+
+def histories(wrap=dict):
+    shape = np.array([0.9, 0.41, 0.4, 0.5])
+    return [
+        wrap(
+            {
+                "loss": list(shape / 2),
+                "val_loss": list(shape + gap),
+                "val_accuracy": [0.5, 0.6, 0.7, 0.9],
+            }
+        )
+        for gap in (-0.03, -0.03, 0, 0.03, 0.03)
+    ]
+
+
+@pytest.mark.parametrize("wrap", [dict, pd.DataFrame, lambda kept: SimpleNamespace(history=kept)])
+def test_training_histories(wrap):
+    choice = onese.select(histories(wrap))
+    assert (choice.best.x, choice.chosen.params) == (3, {"epoch": 2})
+    assert choice.threshold == pytest.approx(0.413416, abs=1e-6)
+    assert choice.curve.train == pytest.approx([0.45, 0.205, 0.2, 0.25])
+    assert onese.select(histories(wrap), metric="val_accuracy").best.x == 4
+
+
+def test_histories_of_unequal_length_are_cut_to_the_shortest(codes):
+    folds = histories()
+    folds[0] = {name: values[:3] for name, values in folds[0].items()}
+    choice = onese.select(folds)
+    assert len(choice.curve) == 3 and "unequal-histories" in codes(choice)
+
+
+def test_unequal_numbers_of_scores_are_refused():
+    with pytest.raises(ValueError, match="1 has 2, 2 has 3"):
+        onese.select({1: [0.1, 0.2], 2: [0.1, 0.2, 0.3]})
