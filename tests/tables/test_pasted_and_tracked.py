@@ -47,7 +47,7 @@ def test_carets_printed_results():
     assert (choice.best.x, choice.best.se, choice.chosen.x) == (8, approx(0.022 / 5**0.5), 2)
 
 
-@pytest.mark.parametrize("text", [TIBBLE, TIBBLE + "# ℹ 1 more variable: id <chr>\n"])  # noqa: RUF001
+@pytest.mark.parametrize("text", [TIBBLE, TIBBLE + "# \u2139 1 more variable: id <chr>\n"])
 def test_a_printed_tibble(text):
     choice = onese.select(Text(text))
     assert (choice.best.x, choice.threshold, choice.chosen.x) == (6, approx(0.62), 4)
@@ -62,9 +62,9 @@ def test_a_printed_dataframe():
 @pytest.mark.parametrize(
     "text",
     [
-        TIBBLE + "# ℹ 40 more rows\n",
+        TIBBLE + "# \u2139 40 more rows\n",
         str(pd.DataFrame({"leaves": range(99), "error": 0.2, "se": 0.1})),
-    ],  # noqa: RUF001
+    ],
 )
 def test_output_that_was_cut_short_is_refused(text):
     with pytest.raises(ValueError, match="only some of the rows"):

@@ -53,7 +53,7 @@ class Parameter(NamedTuple):
             [item for item in axis.tolist() if item is not UNSET] if axis.dtype == object else []
         )
         way: Way | None = known.simpler
-        if any(_is_step(item) for item in items):
+        if any(is_step(item) for item in items):
             way, known = None, Meaning(effect=SETS_KIND)
         elif way and any(isinstance(item, tuple | list) for item in items):
             way = _by_weights(items, n_inputs) if "hidden" in name else _by_span(items)
@@ -127,7 +127,8 @@ def _is_share(name: str, value: float) -> bool:
     return isinstance(value, float) and (value < 1 if name == "min_samples_leaf" else value <= 1)
 
 
-def _is_step(value: object) -> bool:
+def is_step(value: object) -> bool:
+    """Tell whether a value is a whole estimator, or the text of one."""
     if isinstance(value, str):
         return value in ("passthrough", "drop") or bool(_ESTIMATOR.fullmatch(value))
     return hasattr(value, "fit")

@@ -63,9 +63,11 @@ def read(path: str | PathLike[str]) -> Curve:
 
 def parse(text: str | bytes) -> Curve:
     """Return the curve of a record, after checking that it still gives the recorded decision."""
+    if isinstance(text, bytes):
+        text = text.decode(json.detect_encoding(text), errors="replace")
+    limits.check(text.count("[") + text.count("{"), "rows")
+    limits.check(text.count(","), "cells")
     try:
-        if isinstance(text, bytes):
-            text = text.decode(json.detect_encoding(text))
         is_other = len(text) > 1_000_000 and f'"{FORMAT}"' not in text  # not worth the memory
         record = None if is_other else json.loads(text)
     except (ValueError, RecursionError) as error:

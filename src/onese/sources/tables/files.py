@@ -37,11 +37,11 @@ class Text:
     text: str
 
     @classmethod
-    def read(cls, file: BinaryIO) -> "Text":
-        """Read a stream in any of the encodings that Excel saves."""
+    def read(cls, file: BinaryIO, size: int = 0) -> "Text":
+        """Read a stream in any of the encodings that Excel saves. A pipe's size is 0."""
         from bs4.dammit import UnicodeDammit
 
-        data = file.read(limits.LIMITS["bytes"] + 1)
+        data = file.read(size or limits.LIMITS["bytes"] + 1)
         limits.check(len(data), "bytes")
         if not data or data.isspace():
             raise ValueError("The table is empty. Check that it was saved in full.")
@@ -57,10 +57,10 @@ def read(source: str | PathLike[str] | Text, is_known: IsKnown) -> Table:
         return _parse(source.text, is_known)
     path = Path(source).expanduser()
     with path.open("rb") as file:
-        limits.check(path.stat().st_size, "bytes")
+        limits.check(size := path.stat().st_size, "bytes")
         if path.suffix.lower() in (".xlsx", ".xlsm"):
             return _read_workbook(file, is_known)
-        return _parse(Text.read(file).text, is_known)
+        return _parse(Text.read(file, size).text, is_known)
 
 
 def _parse(text: str, is_known: IsKnown) -> Table:
@@ -73,6 +73,7 @@ def _parse(text: str, is_known: IsKnown) -> Table:
         words = [console.uncommented(line).split() for line in lines]
         spaced, n_spaced = _find_header(words, is_known)
         if len(words[spaced]) > 1 and (separator is None or n_spaced > 1):
+            limits.check(len(text), "characters of console output")
             rows = text[sum(map(len, lines[: spaced + 1])) :].splitlines()
             names, body = console.split(lines[spaced], rows)
             return _parse_body(body, names, " ", spaced + 2)

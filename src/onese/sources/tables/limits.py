@@ -6,6 +6,7 @@ LIMITS = {
     "rows": 5_000_000,
     "columns": 10_000,
     "cells": 50_000_000,
+    "characters of console output": 10_000_000,
 }
 
 
