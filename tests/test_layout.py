@@ -11,7 +11,7 @@ import onese
 PACKAGE = Path(onese.__file__).parent
 LAYERS = [
     *("core", "solvers", "sizing", "sources", "estimators"),
-    *("choose", "refit", "reports", "figures", "diagnostics", "cli", "__main__"),
+    *("choose", "refit", "reports", "figures", "plotting", "diagnostics", "cli", "__main__"),
 ]
 MODULES = [path for path in sorted(PACKAGE.rglob("*.py")) if path != PACKAGE / "__init__.py"]
 

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from onese.estimators import ElasticNetPathCV as ElasticNetPathCV
     from onese.estimators import LogisticPathCV as LogisticPathCV
     from onese.estimators import PrunedTreeCV as PrunedTreeCV
-    from onese.figures.coefficients import plot_path as plot_path
-    from onese.figures.comparison import compare as compare
-    from onese.figures.decision import plot as plot
+    from onese.plotting import compare as compare
+    from onese.plotting import plot as plot
+    from onese.plotting import plot_path as plot_path
     from onese.refit import Refit as Refit
     from onese.sources.read import as_curve as as_curve
 
@@ -39,9 +39,9 @@ _MODULES = {
     "Selection": "core.selection",
     "select": "choose",
     "Refit": "refit",
-    "plot": "figures.decision",
-    "plot_path": "figures.coefficients",
-    "compare": "figures.comparison",
+    "plot": "plotting",
+    "plot_path": "plotting",
+    "compare": "plotting",
     "stability": "diagnostics.resample",
     "assess": "diagnostics.nested",
     "ElasticNetPathCV": "estimators",

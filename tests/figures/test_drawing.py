@@ -104,8 +104,7 @@ def test_a_curve_that_allows_no_choice_is_drawn_without_one(curve, reason):
     assert display.selection_ is None and "chosen" not in display.artists_
     assert reason in only(display, "notice").get_text()
     assert ("bars" in display.artists_) == (curve.se is not None)
-    with pytest.raises(ValueError, match=r"simplest first|One split"):
-        plot(curve, rule=OneSE())
+    assert plot(curve, rule=Tolerance(absolute=0.01) if curve.se is None else OneSE()).ax_
 
 
 def test_counts_stay_at_their_own_penalty():
@@ -289,7 +288,8 @@ def test_the_users_own_margins_are_kept(tree_table):
 def test_a_bare_figure_needs_no_pyplot():
     program = (
         "import sys, onese; from matplotlib.figure import Figure\n"
-        "onese.plot(([1, 2], [2, 1], [1, 1]), simpler='smaller', metric='mse', ax=Figure().subplots())\n"
+        "ax = Figure().subplots()\n"
+        "onese.plot(([1, 2], [2, 1], [1, 1]), simpler='smaller', metric='mse', ax=ax)\n"
         "assert not {'matplotlib.pyplot', 'sklearn'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -22,7 +22,7 @@ from onese.reports.table import Table, Tabular
 if TYPE_CHECKING:
     import pandas as pd
 
-    from onese.figures.decision import SelectionDisplay
+    from onese.figures.display import SelectionDisplay
 
 LARGEST_K = 2
 _BATCH = 200_000  # numbers worked on at once: few enough to stay in the processor's cache

@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 
 from onese.figures import canvas, text
 from onese.figures.display import Display
-from onese.figures.marks import draw_legend
-from onese.figures.ordinate import error_title
-from onese.figures.placement import Placer
-from onese.figures.theme import Pen, Style, check_style
+from onese.figures.legend import draw_legend
+from onese.figures.panel import Panel
+from onese.figures.theme import Style, check_style
 from onese.figures.ticks import use_plain_ticks
+from onese.figures.yaxis import error_title
 from onese.reports import words
 
 if TYPE_CHECKING:
@@ -33,29 +33,32 @@ def draw_assessment(
     at = -(np.arange(len(frame)) + 0.5 * model)
     outer, se, inner = frame[["outer", "se", "inner_best"]].to_numpy().T
     with canvas.single(ax, width, least_ems=7 + 3 * (np.ptp(at) + 1.5)) as ax:
-        pen = Pen(ax, style)
-        placer = Placer(pen)
+        panel = Panel(ax, style)
         bars = np.column_stack([outer - se, outer + se, np.nan * at]).ravel()
-        pen.line("bars", bars, np.repeat(at, 3), color=pen.faint(0.6), lw=1.2, ls="-", marker="|")
-        dots = {"marker": "o", "ms": 7, "color": pen.colors[0], "zorder": 3}
-        pen.line("outer", outer, at, key="outer folds’ mean", **dots)
-        dashed = {"color": pen.colors[1], "lw": 1.4, "ls": (0, (4, 2)), "zorder": 2.5}
+        panel.line(
+            "bars", bars, np.repeat(at, 3), color=panel.faint(0.6), lw=1.2, ls="-", marker="|"
+        )
+        dots = {"marker": "o", "ms": 7, "color": panel.colors[0], "zorder": 3}
+        panel.line("outer", outer, at, key="outer folds’ mean", **dots)
+        dashed = {"color": panel.colors[1], "lw": 1.4, "ls": (0, (4, 2)), "zorder": 2.5}
         for rows in np.unique(model)[:, None] == model:
             ends = at[rows].max() + 0.4, at[rows].min() - 0.4
-            pen.line("inner", inner[rows][:2], ends, key="inner CV’s best", **dashed)
+            panel.line("inner", inner[rows][:2], ends, key="inner CV’s best", **dashed)
 
         names = []
         for (name, rule), size in zip(frame.index, frame["size"].round(1), strict=True):
             lines = [f"{name}: {rule}"]
             if not np.isnan(size):
                 lines.append(words.counted(size, assessment.size_names[name]))
-            names.append("\n".join(text.shorten(line, 0.6 * pen.width, pen.font) for line in lines))
-        ax.set_yticks(at, names, fontproperties=pen.font, **text.PLAIN)
+            names.append(
+                "\n".join(text.shorten(line, 0.6 * panel.width, panel.font) for line in lines)
+            )
+        ax.set_yticks(at, names, fontproperties=panel.font, **text.PLAIN)
         use_plain_ticks(ax.xaxis)
         font = ax.xaxis.label.get_fontproperties()
         metric, detail = error_title([assessment.outer])
-        title = text.by_phrase((metric, f"({detail})"), 0.75 * pen.width, font)
+        title = text.by_phrase((metric, f"({detail})"), 0.75 * panel.width, font)
         ax.set_xlabel(title, **text.PLAIN)
-        draw_legend(pen, placer)
-        placer.make_room(shrink=0.75)
-    return Display([pen])
+        draw_legend(panel)
+        panel.layout.make_room(shrink=0.75)
+    return Display([panel])

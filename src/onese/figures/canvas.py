@@ -17,7 +17,7 @@ COLUMN_INCHES = {"single": 3.4, "double": 7.0}
 _PADDING = 4  # points
 
 
-class SnugFigure(Figure):
+class FittedFigure(Figure):
     """A figure whose one Axes fills it, leaving just the room that the labels need.
 
     A layout engine would do the same, but draws everything twice and measures it four times.
@@ -70,6 +70,11 @@ def _ticks(ax: Axes) -> list[list[float]]:
     return [list(axis.get_majorticklocs()) for axis in (ax.xaxis, ax.yaxis)]
 
 
+def size_in_points(ax: Axes) -> np.ndarray:
+    """Return the width and height of the Axes."""
+    return np.array(ax.bbox.size) * 72 / ax.figure.dpi
+
+
 def inches(width: Any) -> float:
     """Return a named or numeric width in inches."""
     across = COLUMN_INCHES.get(width) if isinstance(width, str) else width
@@ -85,21 +90,25 @@ def grid(
     rows: int = 1,
     columns: int = 1,
     *,
+    height: float | None = None,
     default: float = 1,
     **layout: Any,
 ) -> Iterator[np.ndarray]:
-    """Open a figure whose height is ``shape`` times its width; close it if drawing fails.
+    """Open a figure that is by default ``shape`` times as tall as wide; close it if drawing fails.
 
     Without a width it is ``default`` times as wide as the style sheet's.
     """
     across = default * rcParams["figure.figsize"][0] if width is None else inches(width)
+    if height is not None and not (is_number(height) and 1 <= height <= 100):
+        raise KeywordError({"height": height}, ". Pass inches from 1 to 100.")
     import matplotlib.pyplot as plt
 
     alone = rows == columns == 1
     narrow = across / columns < 4.5
+    tall = across * shape * (1.15 if narrow else 1) if height is None else height
     figure = plt.figure(
-        figsize=(across, across * shape * (1.15 if narrow else 1)),
-        FigureClass=SnugFigure if alone else Figure,
+        figsize=(across, tall),
+        FigureClass=FittedFigure if alone else Figure,
         layout=None if alone else "constrained",
     )
     try:
@@ -107,7 +116,7 @@ def grid(
         for ax in axes.flat:
             if width is not None:
                 _set_font_size(ax, 8 if narrow else 9 if across <= 7.5 else 11)
-        if isinstance(figure, SnugFigure):
+        if isinstance(figure, FittedFigure):
             figure.fit()
         yield axes
     except Exception:
@@ -116,19 +125,26 @@ def grid(
 
 
 @contextmanager
-def single(ax: Axes | None, width: Width, least_ems: float = 0) -> Iterator[Axes]:
+def single(
+    ax: Axes | None,
+    width: Width,
+    height: float | None = None,
+    *,
+    shape: float = 0.66,
+    least_ems: float = 0,
+) -> Iterator[Axes]:
     """Yield the user's Axes, or a new figure's that is at least so many font sizes tall."""
     if ax is None:
-        with grid(width, 0.66) as axes:
+        with grid(width, shape, height=height) as axes:
             figure, em = axes[0, 0].figure, axes[0, 0].xaxis.label.get_size()
-            if (lacking := least_ems * em / 72 - figure.get_figheight()) > 0:
+            if height is None and (lacking := least_ems * em / 72 - figure.get_figheight()) > 0:
                 figure.lengthen(lacking)
             yield axes[0, 0]
         return
     if not isinstance(ax, Axes):
         raise TypeError(f"ax is a {type(ax).__name__}. Pass one matplotlib Axes, such as axes[0].")
-    if width is not None:
-        raise ValueError("width= sizes a new figure, but ax= was given. Pass only one of them.")
+    if width is not None or height is not None:
+        raise ValueError("width= and height= size a new figure, but ax= was given. Leave one out.")
     yield ax
 
 

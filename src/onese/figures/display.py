@@ -10,8 +10,12 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from onese.figures.theme import Pen
+from onese.core import Note
+from onese.core.selection import Selection
+from onese.figures.marks import Marks
+from onese.figures.panel import Panel
 from onese.reports.files import write_whole
+from onese.reports.table import latex_text
 
 _FOR_PRINT = {
     "pdf.fonttype": 42,
@@ -36,16 +40,23 @@ class Display:
         The artists of each named part, such as ``artists_["threshold"]``.
     """
 
-    def __init__(self, pens: Sequence[Pen]) -> None:
-        self.axes_ = [pen.ax for pen in pens]
+    def __init__(
+        self, panels: Sequence[Panel], caption: str = "", notes: Sequence[Note] = ()
+    ) -> None:
+        self._caption, self.notes_ = caption, tuple(notes)
+        self.axes_ = [panel.ax for panel in panels]
         self.ax_ = self.axes_[0]
         figure = self.ax_.get_figure(root=True)
         assert figure is not None
         self.figure_: Figure = figure
         self.artists_: dict[str, list[Any]] = {}
-        for pen in pens:
-            for part, artists in pen.artists.items():
+        for panel in panels:
+            for part, artists in panel.artists.items():
                 self.artists_.setdefault(part, []).extend(artists)
+
+    def caption(self, *, latex: bool = False) -> str:
+        """Return a caption that describes this figure and states its result, as text or LaTeX."""
+        return latex_text(self._caption) if latex else self._caption
 
     def save(self, path: str | PathLike[str], *, dpi: float = 600) -> None:
         """Save for print, with the same bytes on every run.
@@ -84,3 +95,20 @@ class Display:
             png = io.BytesIO()
             self.figure_.savefig(png, format="png")
             display({"image/png": png.getvalue()}, raw=True)
+
+
+class SelectionDisplay(Display):
+    """A :class:`Display` of one source.
+
+    Attributes
+    ----------
+    selection_ : Selection or None
+        The first rule's decision; ``None`` where the curve allows no choice.
+    selections_ : list of Selection
+        One for each rule.
+    """
+
+    def __init__(self, panels: Sequence[Panel], marks: Marks, caption: str = "") -> None:
+        super().__init__(panels, caption, marks.notes)
+        self.selections_ = marks.selections
+        self.selection_: Selection | None = next(iter(marks.selections), None)

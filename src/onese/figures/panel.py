@@ -1,127 +1,118 @@
-"""One Axes of error against complexity, with the decision on it."""
+"""One Axes, and the named parts drawn on it."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, TypeVar
 
 import numpy as np
+from matplotlib import rcParams
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb, to_rgba
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
+from matplotlib.typing import ColorType, LineStyleType
+from numpy.typing import ArrayLike
 
-from onese.core import Curve
-from onese.core.selection import Selection
-from onese.figures import means, text
-from onese.figures.abscissa import Abscissa, draw_axis
-from onese.figures.marks import Decision, draw_legend, draw_sizes, draw_uprights, look_of
-from onese.figures.ordinate import leave_out_far
-from onese.figures.placement import Placer
-from onese.figures.theme import Pen
-from onese.reports import words
+from onese.figures import text
+from onese.figures.canvas import size_in_points
+from onese.figures.label_layout import LabelLayout
+from onese.figures.theme import DASHES, ON_DARK, ON_LIGHT, SHAPES, Style
 
-
-@dataclass(frozen=True)
-class Layers:
-    """What to draw besides the means."""
-
-    splits: bool = False
-    train: bool = False
-    band: bool | None = None
-
-    def check(self, curve: Curve) -> None:
-        """Refuse a layer that the source didn't store."""
-        if self.splits and curve.values is None:
-            raise ValueError("This source keeps no per-split values. Leave out splits=True.")
-        if self.train and curve.train is None:
-            raise ValueError(
-                "This source keeps no training scores. Fit the search with "
-                "return_train_score=True, or leave out train=True."
-            )
-
-    def behind(self, curve: Curve) -> list[Any]:
-        """Return the values of the layers that are drawn."""
-        return [curve.values] * self.splits + [curve.train] * self.train
+AnyArtist = TypeVar("AnyArtist", bound=Artist)
+# Stated outright, so that a style sheet's markers and widths don't reach the figure's lines.
+_PLAIN_LINE: dict[str, Any] = {
+    "marker": "none",
+    "mec": "auto",
+    "mfc": "auto",
+    "mew": 0.8,
+    "lw": 0.8,
+    "ms": 4,
+}
 
 
-def draw_panel(
-    pen: Pen, decision: Decision, along: Abscissa, layers: Layers, cutoff: float
-) -> Placer:
-    """Draw everything but the y axis. Call the placer's ``make_room`` once all panels are drawn."""
-    curve, placer = decision.curve, Placer(pen)
-    draw_axis(pen, along)
-    rows = means.draw_means(pen, decision, along, layers.band)
-    in_order = rows[np.argsort(along.at[rows], kind="stable")]  # a frontier may run leftwards
-    if layers.splits:
-        look = {"color": pen.faint(0.38, pen.colors[0]), "lw": 0.6, "key": "each split"}
-        means.join(pen, "splits", along, in_order, curve.values, zorder=1.55, **look)
-    if layers.train:
-        look = {
-            "color": pen.faint(0.8),
-            "lw": 1.1,
-            "ls": (0, (3, 1, 1, 1, 1, 1)),
-            "key": "training",
-        }
-        means.join(pen, "train", along, in_order, curve.train, zorder=2.2, **look)
-    for number, selection in enumerate(decision.selections, start=1):
-        color, dashes, _ = look_of(pen, number)
-        if len(decision.selections) == 1:
-            color, dashes = pen.faint(0.85), (0, (5, 2.5))
-        draw_threshold(pen, placer, selection, along, in_order, color=color, ls=dashes)
-    draw_marked_points(pen, decision, along)
-    draw_uprights(pen, placer, decision, along)
-    draw_sizes(pen, decision, along, rows)
-    leave_out_far(pen, [(curve, along)], cutoff)
-    if not decision.selections:
-        lacking = "no order given" if curve.simpler is None else "no SE"
-        placer.loose.append(pen.label("notice", f"no 1-SE choice:\n{lacking}", pen.faint(0.7)))
-    draw_legend(pen, placer)
-    return placer
+class Panel:
+    """Draws named parts on one Axes, in ink that follows the style sheet."""
 
+    def __init__(self, ax: Axes, style: Style) -> None:
+        self.ax, self.style = ax, style
+        self.artists: dict[str, list[Any]] = {}
+        self.legend_entries: dict[str, Artist] = {}
+        self.layout = LabelLayout(ax, self.artists)
 
-def draw_threshold(
-    pen: Pen,
-    placer: Placer,
-    selection: Selection,
-    along: Abscissa,
-    rows: np.ndarray,
-    *,
-    owner: str = "",
-    **look: Any,
-) -> None:
-    """Draw a rule's threshold: a labelled level, or a curve named in the legend."""
-    name = owner + words.threshold_name(selection.curve, selection.rule.label)
-    if isinstance(selection.threshold, np.ndarray):
-        means.join(pen, "threshold", along, rows, selection.threshold, key=name, lw=1, **look)
-        return
-    line = pen.ax.axhline(selection.threshold, lw=pen.scale, marker="none", zorder=2.4, **look)
-    pen.ax.update_datalim([(along.at[rows[0]], selection.threshold)])
-    label = pen.label("threshold_label", text.literal(name), look["color"])
-    placer.levels.append((pen.add("threshold", line), label))
+        behind = (ax.get_facecolor(), ax.figure.get_facecolor(), (1.0, 1.0, 1.0, 1.0))
+        self.paper = next(to_rgb(color) for color in behind if to_rgba(color)[3] > 0)
+        dark = np.dot(self.paper, (0.3, 0.59, 0.11)) < 0.5
+        self.ink = to_rgb(rcParams["text.color"])
+        if np.abs(np.subtract(self.ink, self.paper)).mean() < 0.45:
+            self.ink = (0.92, 0.92, 0.92) if dark else (0.15, 0.15, 0.15)
+        # Behind a label, this interrupts grid lines and a neighbouring marker's line.
+        self.backing = {"facecolor": self.paper, "edgecolor": "none", "pad": 0.6}
+        self.colors = ON_DARK if dark else ON_LIGHT
 
+        self.width, self.height = size_in_points(ax)
+        self.font = ax.xaxis.get_major_ticks(1)[0].label1.get_fontproperties().copy()
+        roomy = max(7.0, min(self.width / 24, self.height / 15))
+        self.font.set_size(min(0.95 * self.font.get_size_in_points(), roomy))
+        self.scale = min(self.font.get_size_in_points() / 9.5, 1.5)  # of lines and markers
 
-def draw_marked_points(pen: Pen, decision: Decision, along: Abscissa, color: Any = None) -> None:
-    """Draw the best candidate with the bar that makes the threshold, and each rule's choice."""
-    curve, best = decision.curve, decision.best
-    if curve.se is not None:
-        ends = curve.mean[best] + curve.se[best] * np.array([-1, 1])
-        capped = {
-            "ls": "-",
-            "lw": 1.6,
-            "marker": "_",
-            "ms": 6,
-            "mew": 1.3,
-            "solid_capstyle": "butt",
-        }
-        pen.line(
-            "best_bar", along.at[[best, best]], ends, color=color or pen.ink, zorder=4, **capped
-        )
-    for number, position in enumerate(decision.positions):
-        own_color, _, marker = look_of(pen, number)
-        # Where marks coincide, each shows around the one in front of it.
-        in_front = decision.positions[:number].count(position)
-        pen.line(
-            "chosen" if number else "best",
-            [along.at[position]],
-            [curve.mean[position]],
-            marker=marker,
-            ms=6.5 if number == 0 else 9 + 3 * in_front,
-            color=color or own_color,
-            mec=pen.paper,
-            zorder=5 - 0.01 * number,
-        )
+    def faint(self, strength: float, color: ColorType | None = None) -> ColorType:
+        """Mix a colour, by default the ink, with the background."""
+        strong = np.array(self.ink if color is None else to_rgb(color))
+        return tuple(strength * strong + (1 - strength) * np.array(self.paper))
+
+    def mark_look(self, number: int) -> tuple[ColorType, LineStyleType, str]:
+        """Return the colour, dashes and marker of the best candidate (0) or of rule 1, 2, ..."""
+        if number == 0:
+            return self.ink, (0, (1, 1.8)), "D"
+        kind = (number - 1) % 5
+        return self.colors[1 + kind], DASHES[kind], SHAPES[kind]
+
+    def add(self, part: str, artist: AnyArtist, key: str | None = None) -> AnyArtist:
+        """Register an artist under a part's name, and apply the user's style for that part."""
+        setting = self.style.get(part, True)
+        if setting is False:
+            artist.set_visible(False)
+        elif isinstance(setting, Mapping):
+            if isinstance(artist, Line2D) and "color" in setting:  # it outlines markers too
+                artist.set_markeredgecolor("auto")
+            artist.set(**setting)
+        self.artists.setdefault(part, []).append(artist)
+        if key and artist.get_visible():
+            self.legend_entries[key] = artist
+        return artist
+
+    def explain(self, key: str, part: str) -> None:
+        """Add a part that is drawn in several colours to the legend, in plain ink."""
+        sample = Line2D([], [])
+        sample.update_from(self.artists[part][0])
+        sample.set(color=self.ink, markersize=0.8 * sample.get_markersize())
+        if sample.get_visible():
+            self.legend_entries[key] = sample
+
+    def line(self, part: str, x: ArrayLike, y: ArrayLike, **look: Any) -> Line2D:
+        """Draw a line, or markers alone when given ``marker`` and no ``ls``.
+
+        A ``key`` names it in the legend.
+        """
+        key = look.pop("key", None)
+        look = _PLAIN_LINE | {"ls": "none" if "marker" in look else "-"} | look
+        for length in ("lw", "ms", "mew"):
+            look[length] *= self.scale
+        return self.add(part, self.ax.add_line(Line2D(x, y, **look)), key)
+
+    def strokes(
+        self, part: str, x: np.ndarray, low: np.ndarray, high: np.ndarray, **look: Any
+    ) -> Line2D:
+        """Draw vertical strokes as one broken line, which is far quicker than one for each."""
+        heights = np.column_stack([low, high, np.full(len(x), np.nan)]).ravel()
+        return self.line(part, np.repeat(x, 3), heights, solid_capstyle="butt", **look)
+
+    def label(self, part: str, content: str, color: ColorType | None = None, **look: Any) -> Text:
+        """Add a label, to be placed when the figure is drawn."""
+        look = {"fontproperties": self.font, "color": color or self.ink, "zorder": 6} | look
+        label = self.ax.text(0, 0, content, transform=self.ax.transAxes, **text.PLAIN, **look)
+        return self.add(part, label)
+
+    def notice(self, content: str, **look: Any) -> None:
+        """Add a faint remark, wherever the Axes has room."""
+        self.layout.floating.append(self.label("notice", content, self.faint(0.7), **look))

@@ -11,7 +11,8 @@ from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
 from onese.figures import text
-from onese.figures.theme import Pen, size_in_points
+from onese.figures.canvas import size_in_points
+from onese.figures.panel import Panel
 
 _TICK, _GAP = 0.35, 0.25  # in font sizes
 
@@ -27,22 +28,22 @@ class SizeAxis(Artist):
     zorder = 2.5  # before the Axes' titles, which it lifts clear
 
     def __init__(
-        self, pen: Pen, at: np.ndarray, size: np.ndarray, marked: list[tuple], title: str
+        self, panel: Panel, at: np.ndarray, size: np.ndarray, marked: list[tuple], title: str
     ) -> None:
         super().__init__()
         known = ~np.isnan(size + at)
         self._at, self._size, self._marked = at[known], size[known], marked
-        self._font, self._color = pen.font.copy(), pen.ax.xaxis.label.get_color()
+        self._font, self._color = panel.font.copy(), panel.ax.xaxis.label.get_color()
         every = np.r_[self._size, [size for _, size, _ in marked]]
         self._format = ("{:,.1f}" if (every % 1).any() else "{:,.0f}").format
         self._pool: list[Text] = []
         self.labels: list[Text] = []
-        pen.ax.add_artist(self).set_clip_on(False)
-        self.ticks = Line2D([], [], ls="none", mec=self._color, transform=pen.ax.transAxes)
-        self.ticks.set(figure=pen.ax.figure, marker=TICKUP, mew=rcParams["xtick.major.width"])
-        self.title = pen.add("size_title", self._new_text())
-        self.title.set_text(text.wrap(title, pen.width, self._font))
-        pen.add("size_axis", self)
+        panel.ax.add_artist(self).set_clip_on(False)
+        self.ticks = Line2D([], [], ls="none", mec=self._color, transform=panel.ax.transAxes)
+        self.ticks.set(figure=panel.ax.figure, marker=TICKUP, mew=rcParams["xtick.major.width"])
+        self.title = panel.add("size_title", self._new_text())
+        self.title.set_text(text.wrap(title, panel.width, self._font))
+        panel.add("size_axis", self)
 
     def set_color(self, color: Any) -> None:
         """Set the colour of the sizes that aren't marked."""

@@ -1,21 +1,12 @@
-"""Colours and sizes that suit the Axes drawn on, and the figure's named parts."""
+"""The colours and dashes that all figures share, and the names of their parts."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
 
-import numpy as np
-from matplotlib import rcParams
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb, to_rgba
-from matplotlib.lines import Line2D
-from matplotlib.text import Text
+from matplotlib.typing import LineStyleType
 
-from onese.figures import text
 from onese.sources.how import check_spelling
 
-Style = Mapping[str, Mapping[str, Any] | bool]
-AnyArtist = TypeVar("AnyArtist", bound=Artist)
+Style = Mapping[str, Mapping[str, object] | bool]
 
 PARTS = (
     *("line", "points", "eligible", "bars", "band", "best_bar", "failed", "off_scale"),
@@ -24,17 +15,16 @@ PARTS = (
     *("splits", "train", "others", "frontier", "legend", "notice"),
     *("paths", "other_paths", "path_labels", "leaders", "zero_line"),
     *("best_share", "chosen_share", "k_path", "inner", "outer"),
+    *("cells", "cell_labels", "colorbar", "order"),
 )
 # Okabe and Ito's colours, which colour-blind readers can tell apart: blue first, then the rest.
-_ON_LIGHT = ("#0072B2", "#D55E00", "#00875F", "#B0578A", "#B57C00", "#3E9BD0")
-_ON_DARK = ("#56B4E9", "#F0A030", "#2FC79B", "#E39CC3", "#F0E442", "#A8D8F5")
-DASHES: tuple[Any, ...] = (
+ON_LIGHT = ("#0072B2", "#D55E00", "#00875F", "#B0578A", "#B57C00", "#3E9BD0")
+ON_DARK = ("#56B4E9", "#F0A030", "#2FC79B", "#E39CC3", "#F0E442", "#A8D8F5")
+DASHES: tuple[LineStyleType, ...] = (
     *((0, (6, 2, 1, 2)), (0, (4, 2)), (0, (6, 2, 1, 2, 1, 2))),
     *((0, (9, 2)), (0, (2, 1.5)), (0, (1, 1))),
 )
 SHAPES = "os^vPX"
-_PLAIN_LINE: dict[str, Any] = {"marker": "none", "mec": "auto", "mfc": "auto"}
-_PLAIN_LINE |= {"mew": 0.8, "lw": 0.8, "ms": 4}
 
 
 def check_style(style: Style | None) -> Style:
@@ -48,82 +38,3 @@ def check_style(style: Style | None) -> Style:
                 f"style[{part!r}] is {setting!r}. Pass a dict of matplotlib properties, or False."
             )
     return style or {}
-
-
-def size_in_points(ax: Axes) -> np.ndarray:
-    """Return the width and height of the Axes."""
-    return np.array(ax.bbox.size) * 72 / ax.figure.dpi
-
-
-class Pen:
-    """Draws named parts on one Axes, in ink that follows the style sheet."""
-
-    def __init__(self, ax: Axes, style: Style) -> None:
-        self.ax, self.style = ax, style
-        self.artists: dict[str, list[Any]] = {}
-        self.keys: dict[str, Artist] = {}  # what the legend explains
-
-        behind = (ax.get_facecolor(), ax.figure.get_facecolor(), (1.0, 1.0, 1.0, 1.0))
-        self.paper = next(to_rgb(color) for color in behind if to_rgba(color)[3] > 0)
-        dark = np.dot(self.paper, (0.3, 0.59, 0.11)) < 0.5
-        self.ink = to_rgb(rcParams["text.color"])
-        if np.abs(np.subtract(self.ink, self.paper)).mean() < 0.45:
-            self.ink = (0.92, 0.92, 0.92) if dark else (0.15, 0.15, 0.15)
-        # Behind a label, this interrupts grid lines and a neighbouring marker's line.
-        self.backing = {"facecolor": self.paper, "edgecolor": "none", "pad": 0.6}
-        self.colors = _ON_DARK if dark else _ON_LIGHT
-
-        self.width, self.height = size_in_points(ax)
-        self.font = ax.xaxis.get_major_ticks(1)[0].label1.get_fontproperties().copy()
-        roomy = max(7.0, min(self.width / 24, self.height / 15))
-        self.font.set_size(min(0.95 * self.font.get_size_in_points(), roomy))
-        self.scale = min(self.font.get_size_in_points() / 9.5, 1.5)  # of lines and markers
-
-    def faint(self, strength: float, color: Any = None) -> tuple[float, ...]:
-        """Mix a colour, by default the ink, with the background."""
-        strong = np.array(self.ink if color is None else to_rgb(color))
-        return tuple(strength * strong + (1 - strength) * np.array(self.paper))
-
-    def add(self, part: str, artist: AnyArtist, key: str | None = None) -> AnyArtist:
-        """Register an artist under a part's name, and apply the user's style for that part."""
-        setting = self.style.get(part, True)
-        if setting is False:
-            artist.set_visible(False)
-        elif isinstance(setting, Mapping):
-            if isinstance(artist, Line2D) and "color" in setting:  # it outlines markers too
-                artist.set_markeredgecolor("auto")
-            artist.set(**setting)
-        self.artists.setdefault(part, []).append(artist)
-        if key and artist.get_visible():
-            self.keys[key] = artist
-        return artist
-
-    def explain(self, key: str, part: str) -> None:
-        """Add a part that is drawn in several colours to the legend, in plain ink."""
-        sample = Line2D([], [])
-        sample.update_from(self.artists[part][0])
-        sample.set(color=self.ink, markersize=0.8 * sample.get_markersize())
-        if sample.get_visible():
-            self.keys[key] = sample
-
-    def line(self, part: str, x: Any, y: Any, **look: Any) -> Line2D:
-        """Draw a line, or markers alone when given ``marker`` and no ``ls``.
-
-        A ``key`` names it in the legend.
-        """
-        key = look.pop("key", None)
-        look = _PLAIN_LINE | {"ls": "none" if "marker" in look else "-"} | look
-        for length in ("lw", "ms", "mew"):
-            look[length] *= self.scale
-        return self.add(part, self.ax.add_line(Line2D(x, y, **look)), key)
-
-    def strokes(self, part: str, x: Any, low: Any, high: Any, **look: Any) -> Line2D:
-        """Draw vertical strokes as one broken line, which is far quicker than one for each."""
-        heights = np.column_stack([low, high, np.full(len(x), np.nan)]).ravel()
-        return self.line(part, np.repeat(x, 3), heights, solid_capstyle="butt", **look)
-
-    def label(self, part: str, content: str, color: Any = None, **look: Any) -> Text:
-        """Add a label, to be placed when the figure is drawn."""
-        look = {"fontproperties": self.font, "color": color or self.ink, "zorder": 6} | look
-        label = self.ax.text(0, 0, content, transform=self.ax.transAxes, **text.PLAIN, **look)
-        return self.add(part, label)

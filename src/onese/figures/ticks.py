@@ -10,7 +10,7 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import Formatter, Locator, MaxNLocator, NullLocator
 
 from onese.figures import text
-from onese.figures.theme import size_in_points
+from onese.figures.canvas import size_in_points
 from onese.reports.numbers import distinct
 
 

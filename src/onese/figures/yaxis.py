@@ -9,10 +9,10 @@ from matplotlib.lines import Line2D
 from onese.core import Curve
 from onese.core.checks import one_of
 from onese.figures import text
-from onese.figures.abscissa import Abscissa
-from onese.figures.marks import Decision
-from onese.figures.theme import Pen
+from onese.figures.marks import Marks
+from onese.figures.panel import Panel
 from onese.figures.ticks import use_plain_ticks
+from onese.figures.xaxis import XPositions
 from onese.reports import words
 from onese.reports.numbers import number
 
@@ -21,49 +21,49 @@ _FAR, _GAP = 40, 3  # an outlier is so many SEs behind, and so many times as far
 _ON_LOG = ", log scale"
 
 
-class Ordinate(NamedTuple):
+class YScale(NamedTuple):
     """The scale, and the loss beyond which candidates are marked at the edge instead."""
 
     scale: str
     cutoff: float = np.inf
 
 
-def ordinate(decisions: Sequence[Decision], behind: Sequence[Any], yscale: str | None) -> Ordinate:
+def choose_y_scale(all_marks: Sequence[Marks], behind: Sequence[Any], yscale: str | None) -> YScale:
     """Keep the decision readable, unless a scale is asked for. ``behind`` is also drawn."""
     one_of(yscale, "yscale", (None, "linear", "log"))
-    curves = [decision.curve for decision in decisions]
+    curves = [marks.curve for marks in all_marks]
     least = min(np.nanmin(values) for values in (*(curve.mean for curve in curves), *behind))
     if yscale == "log" and least <= 0:
         raise ValueError("yscale='log' would hide values at or below 0. Pass yscale='linear'.")
     if yscale is not None:
-        return Ordinate(yscale)
+        return YScale(yscale)
     loss = np.sort(np.concatenate([curve.loss[~curve.failed] for curve in curves]))
-    margin = max(_reach(decision) for decision in decisions) - loss[0]
+    margin = max(_reach(marks) for marks in all_marks) - loss[0]
     behind_by = np.maximum(loss - loss[0], margin)
     is_jump = behind_by[1:] > np.maximum(_GAP * behind_by[:-1], _FAR * (margin or behind_by[:-1]))
     is_jump &= (np.arange(1, len(loss)) >= max(len(loss) / 2, 3)) & (behind_by[:-1] > 0)
     worst = loss[0] + behind_by[is_jump.argmax() if is_jump.any() else -1]
     is_wide = 0 < _LOG_FROM * loss[0] < worst and least > loss[0] / 100 and margin < loss[0]
-    return Ordinate(
+    return YScale(
         "log" if is_wide else "linear", worst + 1e-9 * abs(worst) if is_jump.any() else np.inf
     )
 
 
-def _reach(decision: Decision) -> float:
+def _reach(marks: Marks) -> float:
     """Return the worst loss that plays a part in the decision."""
-    curve, best = decision.curve, decision.best
+    curve, best = marks.curve, marks.best
     se = 0 if curve.se is None else np.nan_to_num(curve.se[best])
-    levels = [s.threshold for s in decision.selections if not s.rule.per_candidate]
+    levels = [s.threshold for s in marks.selections if not s.rule.per_candidate]
     sign = -1 if curve.greater_is_better else 1
-    return max(curve.loss[best] + se, *curve.loss[decision.positions], *(sign * np.array(levels)))
+    return max(curve.loss[best] + se, *curve.loss[marks.positions], *(sign * np.array(levels)))
 
 
-def leave_out_far(pen: Pen, curves: Sequence[tuple[Curve, Abscissa]], cutoff: float) -> None:
+def leave_out_far(panel: Panel, curves: Sequence[tuple[Curve, XPositions]], cutoff: float) -> None:
     """End the y axis before the outliers, and point to them from its edge."""
-    ax, is_score = pen.ax, curves[0][0].greater_is_better
+    ax, is_score = panel.ax, curves[0][0].greater_is_better
     at, mean, loss = (
         np.concatenate(parts)
-        for parts in zip(*((along.at, c.mean, c.loss) for c, along in curves), strict=True)
+        for parts in zip(*((xs.at, c.mean, c.loss) for c, xs in curves), strict=True)
     )
     far = loss > cutoff
     if not far.any():
@@ -71,19 +71,19 @@ def leave_out_far(pen: Pen, curves: Sequence[tuple[Curve, Abscissa]], cutoff: fl
     se = np.concatenate([0 * c.mean if c.se is None else np.nan_to_num(c.se) for c, _ in curves])
     near = loss <= cutoff  # never empty: it holds the best candidate
     sign = -1 if is_score else 1
-    start = np.nanmin([*(loss - se)[near], *_drawn(pen, "train", sign)])
+    start = np.nanmin([*(loss - se)[near], *_drawn(panel, "train", sign)])
     end = max(cutoff, *(loss + se)[near])
     ax.dataLim.intervaly = sorted((sign * start, sign * (end + 0.1 * (end - start))))
-    for line in pen.artists.get("line", ()):  # it would shoot through the labels
+    for line in panel.artists.get("line", ()):  # it would shoot through the labels
         line.set_ydata(np.where(sign * line.get_ydata() > cutoff, np.nan, line.get_ydata()))
     worst = number(mean[np.nanargmax(loss)]).replace("-", "−")
     pointer = _OffScale(at[far], mean[far], ls="none", marker="v" if is_score else "^")
-    pointer.set(color=pen.ink, ms=5 * pen.scale, transform=ax.get_xaxis_transform(), zorder=4)
-    pen.add("off_scale", ax.add_artist(pointer), f"off scale, to {worst}")
+    pointer.set(color=panel.ink, ms=5 * panel.scale, transform=ax.get_xaxis_transform(), zorder=4)
+    panel.add("off_scale", ax.add_artist(pointer), f"off scale, to {worst}")
 
 
-def _drawn(pen: Pen, part: str, sign: int) -> list[float]:
-    return [sign * y for line in pen.artists.get(part, ()) for y in line.get_ydata()]
+def _drawn(panel: Panel, part: str, sign: int) -> list[float]:
+    return [sign * y for line in panel.artists.get(part, ()) for y in line.get_ydata()]
 
 
 class _OffScale(Line2D):
@@ -101,14 +101,14 @@ class _OffScale(Line2D):
         super().draw(renderer)
 
 
-def label_errors(pen: Pen, curves: Sequence[Curve], scale: str) -> None:
+def label_errors(panel: Panel, curves: Sequence[Curve], scale: str) -> None:
     """Set up the y axis: its scale, and a label that names the metric and the SE method."""
-    ax = pen.ax
+    ax = panel.ax
     if scale != ax.get_yscale():
         ax.set_yscale(scale)
     use_plain_ticks(ax.yaxis)
     metric, detail = error_title(curves)
-    label_y(pen, metric, f"({detail}{_ON_LOG if scale == 'log' else ''})")
+    label_y(panel, metric, f"({detail}{_ON_LOG if scale == 'log' else ''})")
 
 
 def error_title(curves: Sequence[Curve]) -> tuple[str, str]:
@@ -122,8 +122,8 @@ def error_title(curves: Sequence[Curve]) -> tuple[str, str]:
     return words.metric_name(next((curve for curve in curves if curve.metric), curves[0])), detail
 
 
-def label_y(pen: Pen, *phrases: str) -> None:
+def label_y(panel: Panel, *phrases: str) -> None:
     """Label the y axis on one line if it fits, and otherwise phrase by phrase."""
-    font = pen.ax.yaxis.label.get_fontproperties()
-    label = text.by_phrase(phrases, pen.height, font, max_lines=3)
-    pen.ax.set_ylabel(label, fontproperties=font, **text.PLAIN)
+    font = panel.ax.yaxis.label.get_fontproperties()
+    label = text.by_phrase(phrases, panel.height, font, max_lines=3)
+    panel.ax.set_ylabel(label, fontproperties=font, **text.PLAIN)

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from onese.figures import text
-from onese.figures.theme import size_in_points
+from onese.figures.canvas import size_in_points
 
 _CLEARANCE = 2.5  # points
 LEADER = 14  # points between a path's end and its name
@@ -23,7 +23,7 @@ def extent(label: Text) -> tuple[float, float]:
     return text.width(content, font), lines * text.LINE_HEIGHT * font.get_size_in_points()
 
 
-class Page:
+class FreeSpace:
     """The Axes in points, and what is on it: for each column, the lowest and highest data."""
 
     def __init__(self, ax: Any, shrink: float) -> None:
@@ -31,8 +31,8 @@ class Page:
         self.width, self.height = shrink * size_in_points(ax)
         self.low = np.full(int(self.width) + 1, np.inf)
         self.high = np.full(int(self.width) + 1, -np.inf)
-        self.uprights: list[float] = []
-        self.levels: list[float] = []
+        self.vlines: list[float] = []
+        self.hlines: list[float] = []
         self.taken: list[Box] = []
 
     def points(self, artist: Any) -> np.ndarray:
@@ -78,13 +78,13 @@ class Page:
                 return False
         if not of_data:
             return True
-        if any(bottom - 0.5 < y < top + 0.5 for y in self.levels):
+        if any(bottom - 0.5 < y < top + 0.5 for y in self.hlines):
             return False
         columns = slice(max(int(left - _CLEARANCE), 0), int(right + _CLEARANCE) + 1)
         return bool(((self.high[columns] < bottom - 1) | (self.low[columns] > top + 1)).all())
 
     def crossings(self, left: float, right: float) -> int:
-        return sum(left - _CLEARANCE < x < right + _CLEARANCE for x in self.uprights)
+        return sum(left - _CLEARANCE < x < right + _CLEARANCE for x in self.vlines)
 
     def rows(self, height: float) -> Iterator[tuple[int, float]]:
         """Yield each row's number and its bottom, from the top down."""
@@ -109,7 +109,7 @@ class Page:
     def sides(self, label: Text, x: float) -> list[tuple[float, float, str]]:
         """Return the cost, left edge and alignment of each way to set a label by its line."""
         width, gap = extent(label)[0], 1.5 * _CLEARANCE
-        inward = 0.1 * np.sign(np.mean(self.uprights or [x]) - x)
+        inward = 0.1 * np.sign(np.mean(self.vlines or [x]) - x)
         ways = [(inward, x + gap, "left"), (-inward, x - gap - width, "right")]
         ways = [way for way in ways if 1 <= way[1] <= self.width - width - 1]
         ways.append((3, np.clip(x - width / 2, 1.5, max(self.width - width - 1.5, 1.5)), "center"))
@@ -140,7 +140,7 @@ class Page:
         above = sum(top - bottom + 3 for _, bottom, _, top in self.taken[:-1] if bottom > box[1])
         on_line = self.high[max(int(x) - 2, 0) : int(x) + 3]
         is_high = self.height - box[3] < above + box[3] - box[1]
-        return is_high and box[1] > max([0, *self.levels, *on_line[on_line < self.height]])
+        return is_high and box[1] > max([0, *self.hlines, *on_line[on_line < self.height]])
 
     def beside_level(self, label: Text, y: float) -> bool:
         label.set_text(label.get_text().replace("\n", " "))
@@ -155,7 +155,7 @@ class Page:
             for lift in np.arange(1, 0.9 * height, 2):
                 for bottom, cost in ((y + lift, 0), (y - lift - height, 0.2)):
                     middle = bottom + height / 2  # it must be plain which line is meant
-                    if all(abs(other - middle) >= abs(y - middle) for other in self.levels):
+                    if all(abs(other - middle) >= abs(y - middle) for other in self.hlines):
                         box = (left, bottom, left + width, bottom + height)
                         options.append((from_edge + cost + lift / height, box, align))
         found = self.claim(options)
@@ -187,7 +187,7 @@ class Page:
                 (left, y, left + width, y + height),
                 "left",
             )
-            for left in (*np.linspace(min(_CLEARANCE, last), last, 9), *np.add(self.uprights, 4))
+            for left in (*np.linspace(min(_CLEARANCE, last), last, 9), *np.add(self.vlines, 4))
             for y in np.linspace(min(_CLEARANCE, top), top, 16)
         ]
         found = self.claim(options)

@@ -1,0 +1,232 @@
+"""The x axis: where each candidate stands, and how that is labelled."""
+
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+from matplotlib import rcParams
+from matplotlib.axes import Axes
+from matplotlib.markers import TICKDOWN, TICKUP
+from matplotlib.transforms import Bbox, TransformedBbox
+
+from onese.core import Curve, order
+from onese.core.checks import one_of
+from onese.core.columns import as_column, codes, is_number
+from onese.core.curve import SCALES
+from onese.core.names import meaning
+from onese.figures import text
+from onese.figures.panel import Panel
+from onese.figures.ticks import PlainFormatter, RoomyLocator, use_plain_ticks
+from onese.reports import words
+
+Names = dict[float, object]
+_CUES = {-1: "(← simpler)", 0: "", 1: "(simpler →)"}
+
+
+@dataclass(frozen=True, eq=False)
+class XPositions:
+    """Where each candidate stands on the x axis."""
+
+    at: np.ndarray
+    name: str
+    scale: str
+    simpler_side: int  # -1 left, 1 right, 0 neither
+    named: Names = field(default_factory=dict)  # positions that aren't their value
+    unordered: tuple[float, ...] = ()  # of those, the ones that no line should reach
+    shows_size: bool = False
+
+    def to_even(self, at: np.ndarray) -> np.ndarray:
+        """Return positions in units that are proportional to distance on the page."""
+        return np.log10(at) if self.scale == "log" else at
+
+    def from_even(self, distance: np.ndarray) -> np.ndarray:
+        """Undo :meth:`to_even`."""
+        return 10**distance if self.scale == "log" else distance
+
+
+def place_candidates(curve: Curve, against: str | None, scale: str | None) -> XPositions:
+    """Place a curve's candidates by their parameter or by their size."""
+    one_of(against, "against", (None, "param", "size"))
+    if against == "size" or (against is None and curve.order.by == "size"):
+        if curve.size is None or np.isnan(curve.size[~curve.failed]).any():
+            raise ValueError(
+                "against='size' needs each candidate's size. Pass the data (X and y) with a "
+                "fitted search, or size= with a table."
+            )
+        return place_sizes(curve.size, curve.size_name, scale)
+    xs = place_param(curve, curve.param, scale)
+    return replace(xs, name=curve.size_name, shows_size=True) if words.size_is_x(curve) else xs
+
+
+def place_param(curve: Curve, param: str, scale: str | None = None) -> XPositions:
+    """Place a curve's candidates by one parameter. Text and "no limit" go beyond the numbers."""
+    one_of(scale, "xscale", (None, *SCALES))
+    axis, shown = curve.axes[param], shown_values(curve, param)
+    way, side = curve.order.ways.get(param), curve.order.side(param)
+    name = words.param_name(curve, param)
+    # With no direction, numbers rise to the right.
+    complexity = order.complexity(way or "smaller", axis, curve.params[param])
+    values = -(side or -1) * complexity
+    is_finite = np.isfinite(values)
+    finite = values[is_finite]
+    declared = curve.scales[param] or meaning(param).scale
+    scale = scale or (_scale_of(finite) if declared in (None, "count") else declared)
+    if scale == "log" and (finite < 0).any():
+        scale = "linear"
+    are_numbers = shown.dtype != object or all(map(is_number, shown[is_finite]))
+    if isinstance(way, tuple) or scale == "even" or not (are_numbers and finite.any()):
+        at, named = _evenly_spaced(complexity, shown)
+        scale, side = "even", -abs(side)
+    else:
+        at, named = _set_aside(values, shown, scale, -side or 1)
+    return XPositions(at, name, scale, side, named, tuple(np.unique(at[np.isnan(values)])))
+
+
+def shown_values(curve: Curve, param: str) -> np.ndarray:
+    """Return a parameter's values as labels give them: "all" and -1, not the None they mean."""
+    axis, given = curve.axes[param], curve.params[param]
+    if axis.dtype != object and given.dtype != object:
+        return axis
+    return as_column(
+        drawn if is_number(drawn) and (is_number(value) or value is None) else value
+        for drawn, value in zip(axis.tolist(), given.tolist(), strict=True)
+    )
+
+
+def place_sizes(size: np.ndarray, name: str, scale: str | None) -> XPositions:
+    """Place candidates by a measure that grows with complexity."""
+    one_of(scale, "xscale", (None, "log", "linear", "count"))
+    is_known = ~np.isnan(size)
+    known, at = size[is_known], size.copy()
+    if scale is None:
+        wide = known.min() >= 1 and known.max() >= 150 * known.min()
+        scale = "log" if wide else "linear" if (known % 1).any() else "count"
+    at[is_known], named = _set_aside(known, known, scale)
+    return XPositions(at, name, scale, -1, named, shows_size=True)
+
+
+def _scale_of(values: np.ndarray) -> str:
+    """Choose a scale for counts, and for a parameter whose name doesn't give one."""
+    positive = values[values > 0]
+    if positive.size > 2 and values.min() >= 0 and positive.max() >= 50 * positive.min():
+        middle, low, high = np.median(positive), positive.min(), positive.max()
+        if middle < low + 0.2 * (high - low):  # a linear axis would crush half the candidates
+            return "log"
+    return "linear" if (values % 1).any() else "count"
+
+
+def _evenly_spaced(complexity: np.ndarray, shown: np.ndarray) -> tuple[np.ndarray, Names]:
+    """Number the distinct values, simplest first. Those with no order follow, as they came."""
+    _, first, which = np.unique(codes(shown), return_index=True, return_inverse=True)
+    by_place = np.lexsort((first, complexity[first]))
+    at = np.argsort(by_place)[which].astype(float)
+    return at, dict(enumerate(shown[first[by_place]].tolist()))
+
+
+def _set_aside(
+    values: np.ndarray, shown: np.ndarray, scale: str, text_side: int = 1
+) -> tuple[np.ndarray, Names]:
+    """Give places just beyond the other values to "no limit", to text, and to 0 on a log axis."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        even = np.log10(np.where(values < 0, 0, values)) if scale == "log" else values
+    at = values.astype(float)
+    named: Names = {}
+    usual, aside = np.unique(even[np.isfinite(even)]), np.flatnonzero(~np.isfinite(even))
+    if not (usual.size and aside.size):
+        return at, named
+    gap = np.ptp(usual) / np.clip(len(usual), 4, 7) or 1
+    sides = np.nan_to_num(np.sign(even[aside]), nan=text_side)
+    for side, edge in ((-1, usual[0]), (1, usual[-1])):
+        rows = aside[sides == side]
+        steps, names = _evenly_spaced(np.abs(even[rows]), shown[rows])
+        for step, name in names.items():
+            beyond = edge + side * gap * (step + 1)
+            at[rows[steps == step]] = place = 10**beyond if scale == "log" else beyond
+            named[place] = name
+    return at, named
+
+
+def draw_x_axis(panel: Panel, xs: XPositions, *, has_gutter: bool = False) -> None:
+    """Set up the scale, ticks and label, with every candidate in view, failed or not."""
+    ax = panel.ax
+    in_use = ax.xaxis.get_major_formatter()
+    if isinstance(in_use, PlainFormatter) and in_use.named != xs.named:
+        raise ValueError(
+            "This x axis already shows another curve, on which the same places stand for other "
+            "values. Use Axes that don't share x, or pass against='size'."
+        )
+    if xs.scale == "log" and ax.get_xscale() != "log":
+        ax.set_xscale("log")
+    at = xs.at[~np.isnan(xs.at)]
+    ends = xs.to_even(np.array([at.min(), at.max()]))
+    if xs.scale == "even" or ends[0] == ends[1]:
+        ends += np.array([-0.3, 0.3]) * ((abs(ends[0]) or 1) if xs.scale == "linear" else 1)
+    ax.update_datalim([(end, 1) for end in xs.from_even(ends)], updatey=False)
+
+    aside = [] if xs.scale == "even" else list(xs.named)
+    usual = at[~np.isin(at, aside)]
+    span = (usual.min(), usual.max())
+    # One break on each side, between the numbers and the nearest place that is set aside.
+    nearest = [
+        *sorted(x for x in aside if x < span[0])[-1:],
+        *sorted(x for x in aside if x > span[1])[:1],
+    ]
+    ends = np.array([nearest, np.clip(nearest, *span)])
+    breaks = np.sqrt(ends.prod(axis=0)) if xs.scale == "log" else ends.mean(axis=0)
+    # Round ticks would be false beyond a break, and pointless among the names of paths.
+    bounds = max([-np.inf, *breaks[breaks < span[0]]]), min([np.inf, *breaks[breaks > span[1]]])
+    bounds = span if has_gutter or xs.scale == "even" else bounds
+    few = xs.scale == "count" and len(usual) < 200 and 2 < len(set(usual)) <= 12
+    locator = RoomyLocator(xs.scale, bounds, aside, sorted(set(usual)) if few else ())
+    use_plain_ticks(ax.xaxis, locator, xs.named)
+
+    on_spine = {"transform": ax.get_xaxis_transform(), "clip_on": False, "zorder": 3}
+    if aside:
+        slashes = {"marker": "$//$", "ms": 8, "mew": 0, "color": panel.ink}
+        panel.line("axis_break", breaks, 0 * breaks, **slashes, **on_spine).set_in_layout(False)
+    if xs.scale == "log" and rcParams["xtick.bottom"] and span[1] < 1e7 * span[0]:
+        _draw_log_ticks(panel, span)
+    if xs.scale == "even":
+        _tilt_crowded_categories(panel, xs)
+
+    font = ax.xaxis.label.get_fontproperties()
+    cue = _CUES[xs.simpler_side * (-1 if ax.xaxis_inverted() else 1)]
+    name = text.wrap(xs.name, 0.85 * panel.width - text.width(cue, font), font)
+    ax.set_xlabel(f"{name}  {cue}".strip(), fontproperties=font, **text.PLAIN)
+    ax.callbacks.connect("xlim_changed", partial(_turn_cue, xs.simpler_side))
+
+
+def _turn_cue(side: int, ax: Axes) -> None:
+    """Keep the arrow pointing at the simpler models when the user inverts the axis."""
+    side = -side if ax.xaxis_inverted() else side
+    ax.xaxis.label.set_text(ax.get_xlabel().replace(_CUES[-side], _CUES[side]))
+
+
+def _draw_log_ticks(panel: Panel, span: tuple[float, float]) -> None:
+    # One line of markers: as real minor ticks they would double the drawing time.
+    powers = np.arange(np.floor(np.log10(span[0])), np.log10(span[1]) + 1)
+    at = np.outer(10**powers, range(1, 10)).ravel()
+    at = at[(at >= span[0]) & (at <= span[1])]
+    panel.line(
+        "log_ticks",
+        at,
+        0 * at,
+        marker=TICKUP if rcParams["xtick.direction"] == "in" else TICKDOWN,
+        ms=rcParams["xtick.minor.size"],
+        mew=rcParams["xtick.minor.width"],
+        color=rcParams["xtick.color"],
+        transform=panel.ax.get_xaxis_transform(),
+    ).set_clip_box(TransformedBbox(Bbox([[0, -1], [1, 1]]), panel.ax.transAxes))
+
+
+def _tilt_crowded_categories(panel: Panel, xs: XPositions) -> None:
+    """Unlike numbers, categories can't be read from their neighbours, so all should show."""
+    if len(xs.named) > 40 or not any(
+        value is not None and not is_number(value) for value in xs.named.values()
+    ):
+        return
+    font = panel.ax.xaxis.get_major_ticks(1)[0].label1.get_fontproperties()
+    labels = PlainFormatter(xs.named).format_ticks(list(xs.named))
+    widest = max(text.width(label, font) for label in labels) + font.get_size_in_points()
+    if widest * len(labels) > 0.8 * panel.width:
+        panel.ax.tick_params("x", labelrotation=90)
