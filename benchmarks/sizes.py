@@ -1,4 +1,4 @@
-"""Sizes of 100 candidates on all rows: onese.select(source, X, y) beside a loop of refits.
+"""Sizes of all candidates on all rows: onese.select(source, X, y) beside a loop of refits.
 
 The loop stops at scikit-learn's default tolerance, so a few of its counts are not yet converged.
 """
@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer, load_diabetes, make_friedman1, make_regression
+from sklearn.ensemble import RandomForestRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Lasso, LassoCV, Ridge
 from sklearn.model_selection import GridSearchCV, ShuffleSplit
@@ -56,6 +57,15 @@ def tree(X, y):
     return *searched(kind(random_state=0), "ccp_alpha", alphas, X, y), leaves, 20
 
 
+def forest(X, y):
+    model = RandomForestRegressor(max_depth=5, random_state=0)
+    return *searched(model, "n_estimators", range(5, 55, 5), X, y), forest_leaves, 2
+
+
+def forest_leaves(model):
+    return sum(map(leaves, model))
+
+
 def regression(n, p):
     return make_regression(n, p, n_informative=20, noise=30, random_state=0)
 
@@ -98,3 +108,4 @@ if __name__ == "__main__":
     report("ccp_alpha", tree, *load_breast_cancer(return_X_y=True))
     report("ccp_alpha", tree, *load_diabetes(return_X_y=True))
     report("ccp_alpha", tree, *make_friedman1(3_000, noise=1, random_state=0))
+    report("Forest, 10 sizes", forest, *load_diabetes(return_X_y=True))

@@ -232,3 +232,21 @@ def test_refit_stability_and_the_record_follow_the_same_order(regression, tmp_pa
 )
 def test_names_with_one_meaning(name, chosen):
     assert onese.select(table([0.21, 0.2, 0.21], **{name: [1, 2, 3]})).chosen.x == chosen
+
+
+def test_parameters_that_rise_together_both_count():
+    choice = onese.select(table([0.21, 0.2, 0.3], max_depth=[2, 4, 8], min_samples_leaf=[1, 5, 9]))
+    assert choice.chosen.params == {"max_depth": 4, "min_samples_leaf": 5}
+
+
+def test_a_tables_kinds_of_model_are_not_mixed():
+    kinds = ["forest", "forest", "boosted", "boosted"]
+    choice = onese.select(table([0.21, 0.3, 0.21, 0.2], model=kinds, depth=[1, 2, 3, 4]))
+    assert choice.chosen.params == {"depth": 3, "model": "boosted"}
+
+
+def test_a_booster_that_stopped_early_has_no_size_from_the_data_alone(regression):
+    model = library_model("xgboost", "XGBRegressor", n_jobs=1, early_stopping_rounds=1)
+    search = GridSearchCV(model, {"max_depth": [1, 2], "n_estimators": [2, 3]}, cv=2)
+    search.fit(*regression, eval_set=[regression], verbose=False)
+    assert onese.select(search, *regression).chosen == onese.select(search).chosen

@@ -101,6 +101,8 @@ def test_a_real_studys_table_leaves_out_pruned_trials_and_allows_repeats():
 
     study = optuna.create_study(sampler=optuna.samplers.RandomSampler(seed=0))
     study.optimize(objective, n_trials=12)
+    with pytest.raises(ValueError, match="greater_is_better"):  # these "scores" are losses
+        onese.select(study.trials_dataframe())
     choice = onese.select(study.trials_dataframe(), greater_is_better=False)
     assert sorted(choice.curve.index) == [n for n in range(12) if n != 4]
     assert (choice.best.mean, choice.best.se) == approx((study.best_value, 0.1 / 3**0.5))

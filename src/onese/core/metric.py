@@ -43,7 +43,7 @@ class Metric(NamedTuple):
         """
         finite = values[np.isfinite(values)]
         negative = bool((finite < 0).any() and not (finite > 0).any())
-        known = _known(stated.name)
+        known = look_up(stated.name) if stated.negated else _known(stated.name)
         label = known.label if known and not known.called_negative else stated.name
         found = _by_name(stated, known, negative, any_positive=bool((finite > 0).any()))
         if found is not None and found.sign < 0:  # the caller may mean either sign, so can't err

@@ -56,5 +56,6 @@ def column_sds(X: Matrix, weights: np.ndarray | None = None) -> np.ndarray | Non
         return None
     if sparse.issparse(X):
         return np.sqrt(mean_variance_axis(X, 0, weights)[1])
-    centred = X - np.average(X, axis=0, weights=weights)
+    centred = X - X[0]  # so that a constant column gives exactly zero
+    centred -= np.average(centred, axis=0, weights=weights)
     return np.sqrt(np.average(centred * centred, axis=0, weights=weights))

@@ -36,6 +36,20 @@ def has_leaves(model: BaseEstimator) -> bool:
     return hasattr(model, "get_n_leaves") or isinstance(model, FORESTS)
 
 
+def needs_more_than_the_data(model: BaseEstimator) -> bool:
+    """Tell whether a booster's fit took a validation set or categories, which X and y lack."""
+    family = libraries(model)
+    if not family & BOOSTING_LIBRARIES:
+        return False
+    settings = model.get_params()
+    if any(value for name, value in settings.items() if name.startswith("early_stopping_round")):
+        return True
+    if "catboost" in family and model.is_fitted():
+        has_categories = model.get_cat_feature_indices() and not settings.get("cat_features")
+        return bool(has_categories) or model.get_best_iteration() is not None
+    return "lightgbm" in family and bool(getattr(model, "best_iteration_", 0))
+
+
 def rounds_parameter(model: BaseEstimator) -> str | None:
     """Return the count of trees or rounds, if a shorter fit is the start of a longer one."""
     if isinstance(model, HISTOGRAM):
@@ -45,9 +59,11 @@ def rounds_parameter(model: BaseEstimator) -> str | None:
 
         in_one_round = isinstance(model, xgboost.XGBRFClassifier | xgboost.XGBRFRegressor)
         return None if in_one_round else "n_estimators"
+    if "lightgbm" in libraries(model):  # any alias that is set overrides it
+        aliases = (name for name in model.get_params() if re.search("iter|round|num_tree", name))
+        return None if any(aliases) else "n_estimators"
     # catboost is left out: its other defaults depend on the number of rounds.
-    is_ours = isinstance(model, FORESTS + GRADIENT + ADAPTIVE + BAGGED)
-    return "n_estimators" if is_ours or "lightgbm" in libraries(model) else None
+    return "n_estimators" if isinstance(model, FORESTS + GRADIENT + ADAPTIVE + BAGGED) else None
 
 
 def leaves_by_round(model: BaseEstimator) -> np.ndarray:

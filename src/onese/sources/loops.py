@@ -9,6 +9,7 @@ import numpy as np
 from onese.core import Note, checks
 from onese.core.columns import is_number
 from onese.core.metric import Stated
+from onese.core.metric_names import look_up
 from onese.core.splits import Splits
 from onese.sources.cv_results import choose_metric
 from onese.sources.how import How
@@ -21,6 +22,8 @@ _VALIDATION = re.compile(r"(?:val|valid|validation|test)[_/](.+)")
 
 def read(source: object, how: How) -> Results | None:
     """Return a loop's results; None if the source is some other dict or list."""
+    if isinstance(source, Mapping) and _is_history(source) and all(map(look_up, source)):
+        source = [source]  # one run's history, which has no column for the epoch
     if isinstance(source, list) and source:
         histories = [getattr(item, "history", item) for item in source]  # as Keras returns them
         return _histories(histories, how) if all(map(_is_history, histories)) else None

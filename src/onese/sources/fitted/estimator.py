@@ -13,7 +13,7 @@ from onese.core import Curve, Note
 from onese.core.curve import MakeModel, Params
 from onese.core.errors import KeywordError
 from onese.core.sizes import Sizes
-from onese.sizing import wrappers
+from onese.sizing import ensembles, wrappers
 from onese.sizing.data import Matrix, Target, column_sds
 from onese.sizing.measures import gather
 from onese.sizing.settings import fit_to_size, seeded
@@ -46,7 +46,11 @@ def read(
             raise TypeError(f"to_onese_curve() returned a {type(curve).__name__}. Return a Curve.")
         if not how.given:
             return _in_wrappers(curve, outer)
-        reading, measure = Reading(ready.read(curve)), how.size is not None
+        # It has measured its own sizes, with whatever weights and offset it had.
+        results = replace(
+            ready.read(curve), accepts=("n_folds", "sample_weight", "offset", "n_jobs")
+        )
+        reading, measure = Reading(results), how.size is not None
     else:
         reader = families.reader_for(source)
         inputs.check(request)
@@ -72,6 +76,9 @@ def _with_sizes(reading: Reading, request: Request) -> Results:
         problem = " takes a function of the fitted model."
         raise KeywordError("With a fitted source, ", {"size": ...}, problem)
     results = replace(results, accepts=(*results.accepts, *FOR_FITTING))
+    own = reading.template if reading.winner is None else reading.winner.fitted
+    if how.size is None and ensembles.needs_more_than_the_data(wrappers.layers(own)[-1]):
+        return results
     if kept is not None and how.size is None and not np.isnan(kept.size).any():
         return replace(results, sizes=_with_sds(kept, request))
     return replace(

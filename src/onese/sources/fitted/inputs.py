@@ -101,7 +101,9 @@ def check_against_winner(measured: ModelSize | None, winner: Winner, request: Re
             return np.asarray(_outcome(wrappers.fit(model, data(request))))
 
     first = again()
-    is_seeded = getattr(wrappers.layers(winner.fitted)[-1], "random_state", None) is not None
+    last = wrappers.layers(winner.fitted)[-1]
+    has_own_seed = wrappers.libraries(last) & ensembles.BOOSTING_LIBRARIES
+    is_seeded = bool(has_own_seed) or getattr(last, "random_state", None) is not None
     is_comparable = is_seeded or measured.name != LEAVES  # two random trees may agree by chance
     if is_comparable and not _agree(first, own) and np.array_equal(first, again()):
         raise other_data(wrappers.layers(request.whole)[-1])
@@ -137,7 +139,7 @@ def constant_notes(X: object, y: object) -> tuple[Note, ...]:
     target = np.asarray(y)
     if target.ndim and len(target) > 1 and (target == target[0]).all():
         what = "y is constant"
-    elif (sds := column_sds(X)) is not None and not (sds > 1e-14).any():
+    elif (sds := column_sds(X)) is not None and not sds.any():
         what = "Every column of X is constant"
     else:
         return ()

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn import ensemble, svm
 from sklearn import linear_model as lm
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.tree import BaseDecisionTree
 
 from onese.core import ModelInfo
@@ -38,6 +38,8 @@ def describe_model(models: list[BaseEstimator], request: Request) -> ModelInfo:
     if y.dtype.names:  # scikit-survival's: the event, then the time
         return info._replace(n_events=int(y[y.dtype.names[0]].sum()))
     classes = getattr(wrappers.layers(request.whole)[-1], "classes_", None)
+    if classes is None and y.size and y.ndim == 1 and is_classifier(models[0]):
+        classes = np.unique(y)
     if not isinstance(classes, np.ndarray) or classes.ndim != 1:
         return info
     if len(classes) != 2:

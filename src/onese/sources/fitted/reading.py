@@ -68,7 +68,10 @@ def on_splitter(
             raise
         found, notes = Splits(), ()
     splits = replace(found, values=own.values, weights=own.weights, se_method=own.se_method)
-    return replace(results, splits=splits, notes=(*results.notes, *notes))
+    # The user's own splitter may repeat its folds in a way that its class doesn't show.
+    is_own = hasattr(cv, "split") and not type(cv).__module__.startswith("sklearn.")
+    accepts = [*results.accepts, *(["n_folds"] if is_own else [])]
+    return replace(results, splits=splits, accepts=accepts, notes=(*results.notes, *notes))
 
 
 def path_results(

@@ -22,6 +22,7 @@ from onese.sources.how import Preset
 from onese.sources.results import Results
 from onese.sources.saved_params import candidates_of
 
+_IS_GRID = {"param_grid": True, "param_distributions": False, "search_spaces": False}
 _AT_MOST_THE_FEATURES = ("n_components", "k", "n_features_to_select", "n_nonzero_coefs")
 
 
@@ -44,7 +45,7 @@ def read(search: BaseEstimator, request: Request) -> Reading:
         results = replace(
             results, index=results.index - len(columns["iter"]) + len(search.cv_results_["iter"])
         )
-        if search.resource == "n_samples":
+        if getattr(search, "resource", None) == "n_samples":
             results = replace(results, splits=replace(results.splits, key=None))
     elif (fitted := getattr(search, "best_estimator_", None)) is not None:
         winner = Winner(int(search.best_index_), fitted, fitted)
@@ -77,7 +78,7 @@ def read_columns(
         results,
         kind="a fitted search",
         accepts=() if key == "score" else ("metric",),
-        is_grid=hasattr(search, "param_grid"),
+        is_grid=next((grid for name, grid in _IS_GRID.items() if hasattr(search, name)), None),
         closed_ends=(False, reaches_all and any(row.get(varied[0]) in limits for row in rows)),
         notes=notes,
     )

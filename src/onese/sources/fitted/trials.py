@@ -15,6 +15,7 @@ from onese.sources.fitted import search
 from onese.sources.fitted.reading import Reading, Request
 from onese.sources.parameters import by_name, columns_of
 from onese.sources.results import Results
+from onese.sources.tables.trackers import sign_of_objective
 
 if TYPE_CHECKING:
     from optuna import Study
@@ -76,7 +77,7 @@ def _no_fold_scores(trials: list[FrozenTrial]) -> Note:
     steps = [list(trial.intermediate_values.values()) for trial in complete]
     if len(set(map(len, steps))) == 1 and len(steps[0]) > 1:
         means = np.array([trial.value for trial in complete])
-        if np.allclose(np.abs(np.mean(steps, axis=1)), np.abs(means), rtol=1e-6, atol=0):
+        if sign_of_objective(np.array(steps), means):
             remedy = f"If the reported steps are folds, pass n_folds={len(steps[0])}. {remedy}"
     return Note("no-fold-scores", "The objective saved no fold scores, so there is no SE.", remedy)
 
@@ -113,10 +114,8 @@ def _stack(trials: list[FrozenTrial], scores: list[list[float]]) -> np.ndarray:
 
 def _as_objective(values: np.ndarray, means: np.ndarray) -> np.ndarray:
     """Return fold scores whose mean is each trial's value, which may be theirs negated."""
-    usable = np.isfinite(values).all(axis=1)
-    for sign in (1, -1):
-        if np.allclose(sign * values[usable].mean(axis=1), means[usable], rtol=1e-6, atol=0):
-            return sign * values
+    if sign := sign_of_objective(values, means):
+        return sign * values
     raise ValueError(
         "The trials' values are not the means of their saved fold scores, so the standard error "
         "would be of something else. Save the scores whose mean the objective returns."

@@ -36,9 +36,8 @@ def parameters(layout: Layout, how: How, splits: np.ndarray | None = None) -> di
     extra = [] if splits is None else [splits]
     if layout.logged:
         return params
-    if not isinstance(how.simpler, Mapping):
-        axis = names[0] if how.param is not None else _first_to_order(varying)
-        params = _without_restatements(params, axis)
+    if how.param is not None and not how.ordered:
+        params = _without_restatements(params, names[0])
     if _repeated([*params.values(), *extra]) is None:
         return params
 
@@ -61,6 +60,10 @@ def _parameter_names(layout: Layout, how: How) -> list[str]:
         given.sort(key=lambda name: name != table.find(how.param))
     free = [name for name in layout.named(None) if not missing(table.columns[name]).all()]
     known = [name for name in free if headings.is_parameter(name)]
+    logs = {f"{log}{headings.key(name)}" for name in known for log in ("log", "log10")}
+    known = [name for name in known if headings.key(name) not in logs]
+    kinds = [name for name in free if meaning(name).effect == SETS_KIND and name not in known]
+    known += [name for name in kinds if _is_grid(table.columns[name])]  # or else it is a label
     sizes = layout.named("size")
     if layout.logged:
         return [name for name in given if not missing(table.columns[name]).all()]
@@ -83,11 +86,6 @@ def _parameter_names(layout: Layout, how: How) -> list[str]:
             raise KeywordError(f"{problem}the x axis as ", {"param": ...}, ".")
         raise Question(f"{problem}the x axis, such as ", {"param": choices[0]}, ".")
     return list(dict.fromkeys(choices + known))
-
-
-def _first_to_order(names: list[str]) -> str:
-    """Return the parameter that others may restate: a penalty before a count, then by name."""
-    return min(names, key=lambda n: (not meaning(n).simpler, meaning(n).scale != "log", n))
 
 
 def _varies(table: Table, name: str) -> bool:

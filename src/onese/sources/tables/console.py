@@ -25,7 +25,7 @@ def split(header: str, lines: list[str]) -> tuple[list[str], str]:
                 "The console printed only some of the rows. Print them all, as with "
                 "print(x, n = Inf), or save the table with write.csv."
             )
-        has_ended |= line.startswith("#") or (not line.strip() and any(rows[-1:]))
+        has_ended |= line.startswith(("#", "```")) or (not line.strip() and any(rows[-1:]))
         rows.append("" if has_ended or _TYPES.fullmatch(line) else " ".join(line.split()))
     width = len(next((row for row in rows if row), "").split())
     header = uncommented(header).strip()

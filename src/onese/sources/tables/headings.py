@@ -9,7 +9,9 @@ from onese.sources.tables import dialects
 from onese.sources.tables.dialects import TRAINING, Dialect
 
 PREFIX = re.compile(
-    r"^(?:(?P<parameter>params[._]|config[./](?:\w+/)*)|metrics\.|summary\.|user_attrs_|values_(?=\D))"
+    r"^(?:(?P<parameter>params[._ ]|config[./](?:\w+/)*)|metrics\.|summary\.|user_attrs_|"
+    r"values_(?=\D))",
+    re.IGNORECASE,
 )
 _LONGEST_NAME = 200
 _FOLD = re.compile(r"(?:fold|split|resample|cv)(\d+)(?!fold|\d)")

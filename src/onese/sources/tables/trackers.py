@@ -11,9 +11,11 @@ from onese.sources.tables.table import Table
 _FINISHED = ("complete", "finished", "terminated")
 _FAILED = ("fail", "failed", "error", "crashed")
 _UNFINISHED = ("pruned", "running", "waiting", "killed", "scheduled", "pending", "paused")
+_FOLD_SCORE = re.compile(r"(?:user_attrs_|system_attrs_terminator:)cv_scores (split \d+)")
 _BOOKKEEPING = re.compile(
     r"tags\..*|system_attrs_.*|_.*|number|datetime_.*|run_id|experiment_.*|trial_id|pid|"
-    r"timestamp|time_.*|training_iteration|iterations_since_restore"
+    r"timestamp|time_.*|training_iteration|iterations_since_restore",
+    re.IGNORECASE,
 )
 
 
@@ -30,6 +32,7 @@ def read_runs(table: Table) -> tuple[Table, list[str]]:
     index = table.index
     if "number" in table.columns and table.columns["number"].dtype.kind in "iu":
         index = table.columns["number"]
+    table = _with_objective_by_split(table)
     columns = {unprefixed(name, table.columns): table.columns[name] for name in logged}
     parameters = list(columns)
     for name, column in table.columns.items():
@@ -37,6 +40,25 @@ def read_runs(table: Table) -> tuple[Table, list[str]]:
         if name not in logged and not _BOOKKEEPING.fullmatch(name):
             columns.setdefault(unprefixed(name, table.columns), column)
     return replace(table, columns=columns, index=index), parameters
+
+
+def _with_objective_by_split(table: Table) -> Table:
+    """Keep optuna's fold scores if they make up its objective; unnamed, as they may be losses."""
+    saved = {name: found[1] for name in table.columns if (found := _FOLD_SCORE.fullmatch(name))}
+    if not saved or "value" not in table.columns:
+        return table
+    columns = {name: column for name, column in table.columns.items() if name not in saved}
+    scores = np.column_stack([table.numbers(name) for name in saved])
+    if sign := sign_of_objective(scores, table.numbers("value")):
+        columns |= dict(zip(saved.values(), sign * scores.T, strict=True))
+    return replace(table, columns=columns)
+
+
+def sign_of_objective(scores: np.ndarray, objective: np.ndarray) -> int:
+    """Return 1 if each trial's objective is the mean of its scores, -1 if minus that, or else 0."""
+    usable = np.isfinite(scores).all(axis=1) & np.isfinite(objective)
+    means, objective = scores[usable].mean(axis=1), objective[usable]
+    return next((s for s in (1, -1) if np.allclose(s * means, objective, rtol=1e-6, atol=0)), 0)
 
 
 def _finished(table: Table) -> Table:
