@@ -32,3 +32,11 @@ def test_code_blocks_run(page, tmp_path, monkeypatch):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_note_is_listed():
+    sources = (path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
+    codes = {code for text in sources for code in re.findall(r'Note\(\s*"([a-z-]+)"', text)}
+    table = (ROOT / "docs" / "rule.md").read_text(encoding="utf-8").partition("## Notes")[2]
+    rows = (line.split("|")[1] for line in table.splitlines() if line.startswith("| `"))
+    assert codes == {code for row in rows for code in re.findall("`(.+?)`", row)}
