@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from onese.core.checks import one_of
+from onese.core.errors import check_spelling
 from onese.core.rules import OneSE
 from onese.figures import canvas
 from onese.figures.comparison import _MOST_OVERLAID, ComparisonDisplay, _overlay, _panels
@@ -21,7 +22,7 @@ from onese.figures.theme import Style, check_style
 from onese.figures.xaxis import place_candidates, place_sizes
 from onese.figures.yaxis import YScale, choose_y_scale, label_errors
 from onese.reports.comparison import Comparison
-from onese.sources.how import KEYWORDS, check_spelling
+from onese.sources.how import KEYWORDS
 from onese.sources.read import as_curve
 
 

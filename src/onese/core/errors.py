@@ -1,6 +1,7 @@
 """Errors that carry the keywords they ask for, so that one error can ask for all of them."""
 
 from collections.abc import Callable, Iterable, Mapping
+from difflib import get_close_matches
 from typing import TypeVar
 
 Keywords = Mapping[str, object]
@@ -90,3 +91,11 @@ def listed(names: Iterable[object], most: int = 20) -> str:
     """Return quoted names for a message, cutting a long list short."""
     names = list(names)
     return ", ".join(map(repr, names[:most])) + (", ..." if len(names) > most else "")
+
+
+def check_spelling(keywords: Iterable[str], known: tuple[str, ...], kind: str = "keyword") -> None:
+    """Raise for the first name that isn't known, suggesting the nearest one."""
+    for name in keywords:
+        if name not in known:
+            hint = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, known, 1))
+            raise TypeError(f"Unknown {kind} {name!r}.{hint} The {kind}s are {', '.join(known)}.")

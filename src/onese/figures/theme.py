@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from matplotlib.typing import LineStyleType
 
-from onese.sources.how import check_spelling
+from onese.core.errors import check_spelling
 
 Style = Mapping[str, Mapping[str, object] | bool]
 

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
-from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
 from onese.core import checks
-from onese.core.errors import Keywords, refusal
+from onese.core.errors import Keywords, check_spelling, refusal
 from onese.core.order import Order, Simpler
 from onese.core.rules import Rule
 from onese.core.splits import SE_METHODS
@@ -82,11 +80,3 @@ class Preset:
         if given.metric not in (None, own.metric):
             dropped.add("greater_is_better")
         return replace(given, **{n: getattr(own, n) for n in own.given - given.given - dropped})
-
-
-def check_spelling(keywords: Iterable[str], known: tuple[str, ...], kind: str = "keyword") -> None:
-    """Raise for the first name that isn't known, suggesting the nearest one."""
-    for name in keywords:
-        if name not in known:
-            hint = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, known, 1))
-            raise TypeError(f"Unknown {kind} {name!r}.{hint} The {kind}s are {', '.join(known)}.")
