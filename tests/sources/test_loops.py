@@ -83,5 +83,31 @@ def test_histories_of_unequal_length_are_cut_to_the_shortest(codes):
 
 
 def test_unequal_numbers_of_scores_are_refused():
-    with pytest.raises(ValueError, match="1 has 2, 2 has 3"):
-        onese.select({1: [0.1, 0.2], 2: [0.1, 0.2, 0.3]})
+    with pytest.raises(ValueError, match="1 has 4, 2 has 3"):
+        onese.select({1: [0.1, 0.2, 0.3, 0.4], 2: [0.1, 0.2, 0.3]})
+
+
+SCORES = {2: [0.7, 0.8, 0.9], 4: [0.75, 0.85, 0.95], 8: [0.6, 0.7, 0.8]}
+
+
+@pytest.mark.parametrize(
+    ("source", "how"),
+    [
+        (pd.DataFrame(SCORES), {}),
+        ({key: (np.mean(row), 0.1) for key, row in SCORES.items()}, {"sd": "spread", "n_folds": 3}),
+        ({key: {"mean": np.mean(row), "std": 0.1} for key, row in SCORES.items()}, {"n_folds": 3}),
+        (
+            {key: np.mean(row) for key, row in SCORES.items()},
+            {"rule": onese.Tolerance(absolute=0.1 / 3**0.5)},
+        ),
+    ],
+)
+def test_other_ways_to_keep_a_loops_results(source, how):
+    choice = onese.select(source, param="depth", metric="accuracy", **how)
+    assert (choice.best.x, choice.chosen.x) == (4, 2)
+    assert choice.threshold == pytest.approx(0.85 - 0.1 / 3**0.5)
+
+
+def test_a_pair_is_never_read_as_two_folds():
+    with pytest.raises(ValueError, match="sd='spread'"):
+        onese.select({1: (0.8, 0.02), 2: (0.9, 0.02)}, param="depth", metric="accuracy")

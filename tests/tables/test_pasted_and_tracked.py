@@ -106,6 +106,8 @@ def test_a_real_studys_table_leaves_out_pruned_trials_and_allows_repeats():
     choice = onese.select(study.trials_dataframe(), greater_is_better=False)
     assert sorted(choice.curve.index) == [n for n in range(12) if n != 4]
     assert (choice.best.mean, choice.best.se) == approx((study.best_value, 0.1 / 3**0.5))
+    saved = Text(study.trials_dataframe().to_csv())
+    assert onese.select(saved, greater_is_better=False).threshold == approx(choice.threshold)
 
 
 def test_a_studys_steps_count_as_folds_when_their_number_is_given():

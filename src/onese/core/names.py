@@ -99,7 +99,7 @@ _BY_NAME = {squash(name): what for names, what in _MEANINGS for name in names.sp
 _QUALIFIED = re.compile(
     r"[a-z0-9]+[_./](max_depth|n_estimators|num_leaves|max_leaf_nodes|min_samples_leaf|"
     r"min_samples_split|min_child_weight|min_child_samples|n_neighbors|n_components|"
-    r"learning_rate|reg_lambda|reg_alpha)"
+    r"learning_rate|reg_lambda|reg_alpha|(?:(?<=sv[cmr]_)|(?<=logreg_))c)"
 )
 
 

@@ -22,6 +22,8 @@ _NO_SPLIT_VALUES = "this source keeps no per-split values to recompute from"
 
 def build(results: Results, how: How) -> Curve:
     """Settle the metric, the SE, the sizes and the order, and return the curve."""
+    if not results.parameters:
+        raise ValueError("The candidates have no parameters. Search over at least one.")
     unused = [name for name in ("se", "sd", *FOR_FITTING) if name not in results.accepts]
     how.refuse(*unused, because=f"the source is {results.kind}")
     metric, splits = _metric(results, how), _splits(results, how)

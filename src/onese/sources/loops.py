@@ -20,25 +20,64 @@ from onese.sources.tables import headings
 _VALIDATION = re.compile(r"(?:val|valid|validation|test)[_/](.+)")
 
 
-def read(source: object, how: How) -> Results | None:
-    """Return a loop's results; None if the source is some other dict or list."""
+def read(source: Any, how: How) -> Results | None:
+    """Return a loop's results, if it kept each split's; None for any other source."""
     if isinstance(source, Mapping) and _is_history(source) and all(map(look_up, source)):
         source = [source]  # one run's history, which has no column for the epoch
     if isinstance(source, list) and source:
         histories = [getattr(item, "history", item) for item in source]  # as Keras returns them
         return _histories(histories, how) if all(map(_is_history, histories)) else None
+    if _has_a_column_per_candidate(source):
+        source = {name: column.to_numpy() for name, column in source.items()}
     if not (isinstance(source, Mapping) and source):
         return None
-    if all(_names(item, "test_") for item in source.values()):
+    if all(_has_scores(item) for item in source.values()):
         return _cross_validated(source, how)
-    named = (how.param, how.metric, how.se, how.sd)
-    is_table = any(
-        isinstance(key, str) and (key in named or headings.role(key) in ("mean", "fold values"))
-        for key in source
-    )
-    if is_table or not all(_is_scores(item, key) for key, item in source.items()):
+    if _is_by_candidate(source, how) and all(_is_scores(item, key) for key, item in source.items()):
+        return _by_key(source, source.values(), Stated(), how)
+    return None
+
+
+def as_records(source: object, how: How) -> list[dict[str, object]] | None:
+    """Return a dict of each candidate's mean, (mean, spread) or named results as rows."""
+    if not (isinstance(source, Mapping) and source and _is_by_candidate(source, how)):
         return None
-    return _by_key(source, source.values(), Stated(), how)
+    name, records = _parameter_name(source, how), []
+    for key, item in source.items():
+        if is_number(item):
+            item = {"mean": item}
+        elif isinstance(item, tuple if isinstance(key, str) else tuple | list) and len(item) == 2:
+            item = {"mean": item[0], "spread": item[1]}
+        if not isinstance(item, Mapping):
+            return None
+        records.append({name: key, **item})
+    return records
+
+
+def _is_by_candidate(source: Mapping[object, object], how: How) -> bool:
+    """Tell whether a dict's keys are candidates, rather than the names of columns."""
+    named = (how.param, how.metric, how.se, how.sd, *how.ordered)
+    names = [key for key in source if isinstance(key, str)]
+    return not any(name in named or (len(name) > 1 and headings.is_known(name)) for name in names)
+
+
+def _has_a_column_per_candidate(frame: Any) -> bool:
+    """Tell whether a DataFrame could be made of a dict of scores: nothing labels its rows."""
+    if not hasattr(frame, "iloc") or frame.index.name or not frame.columns.is_unique:
+        return False
+    rows, columns = ([*range(length)] for length in frame.shape)
+    return (
+        list(frame.index) == rows and list(frame.columns) != columns and frame.columns.nlevels == 1
+    )
+
+
+def _parameter_name(keys: Iterable[object], how: How) -> str:
+    is_value = any(is_number(key) or isinstance(key, tuple) for key in keys)
+    return how.param or next(iter(how.ordered), "x" if is_value else "model")
+
+
+def _has_scores(item: Any) -> bool:
+    return any(np.ndim(item[f"test_{name}"]) == 1 for name in _names(item, "test_"))
 
 
 def _names(item: object, start: str) -> list[str]:
@@ -47,8 +86,9 @@ def _names(item: object, start: str) -> list[str]:
     return [key.removeprefix(start) for key in keys if str(key).startswith(start)]
 
 
-def _is_scores(item: object, key: object) -> bool:
-    if not isinstance(item, np.ndarray | list | tuple) or not all(map(is_number, item)):
+def _is_scores(item: Any, key: object) -> bool:
+    is_sequence = isinstance(item, list | tuple) and len(item) != 2  # a pair is a mean and a spread
+    if not (is_sequence or getattr(item, "ndim", 0) == 1) or not all(map(is_number, item)):
         return False
     # Under a name, whole numbers are likelier a table's column than a model's scores.
     return not isinstance(key, str) or np.asarray(item).dtype.kind == "f"
@@ -78,11 +118,9 @@ def _by_key(
 ) -> Results:
     """Read one row of scores for each key: a parameter's value, or a model's name."""
     keys = list(keys)
-    is_value = any(is_number(key) or isinstance(key, tuple) for key in keys)
-    name = how.param or next(iter(how.ordered), "x" if is_value else "model")
     return Results(
         kind="a dict of scores",
-        parameters=by_name({name: keys}, from_search=True),
+        parameters=by_name({_parameter_name(keys, how): keys}, from_search=True),
         metric=metric,
         splits=Splits(_stacked(scores, keys)),
         **found,

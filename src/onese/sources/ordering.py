@@ -18,8 +18,6 @@ def choose_order(
     parameters: Parameters, how: How, *, is_grid: bool | None, has_size: bool
 ) -> tuple[str, Order]:
     """Return the parameter of the x axis and the order: the caller's, or else the known one."""
-    if not parameters:
-        raise ValueError("The candidates have no parameters. Search over at least one.")
     varied = [name for name, each in parameters.items() if each.varied] or list(parameters)
     varied.sort(key=lambda name: _precedence(name, parameters[name]))
     known = [name for name in varied if parameters[name].way]

@@ -57,7 +57,7 @@ class Parameter(NamedTuple):
             way, known = None, Meaning(effect=SETS_KIND)
         elif way and any(isinstance(item, tuple | list) for item in items):
             way = _by_weights(items, n_inputs) if "hidden" in name else _by_span(items)
-        elif items and not any(is_number(item) or item is None for item in items):
+        elif items and not any(map(is_number, items)):
             way = None
         if known.scale == "count" and column.dtype.kind == "f" and column.max() <= 1:
             known = known._replace(scale="linear")  # shares, not counts

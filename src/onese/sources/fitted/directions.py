@@ -111,6 +111,11 @@ def describe_parameters(
         if len(meanings) > 1:
             meanings = {each._replace(effect=None) for each in meanings}
         known = meanings.pop() if len(meanings) == 1 else Meaning()
+        kernels = (
+            row.get(name.removesuffix("degree") + "kernel", "poly") for row in rows if name in row
+        )
+        if bare(name) == "degree" and set(kernels) != {"poly"}:  # other kernels ignore it
+            known = known._replace(effect=None)
         stand_ins = _stand_ins(bare(name), owners)
         found[name] = Parameter.of(name, column, known, stand_ins=stand_ins, n_inputs=n_inputs)
     return found

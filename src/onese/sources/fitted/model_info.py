@@ -38,7 +38,7 @@ def describe_model(models: list[BaseEstimator], request: Request) -> ModelInfo:
     if y.dtype.names:  # scikit-survival's: the event, then the time
         return info._replace(n_events=int(y[y.dtype.names[0]].sum()))
     classes = getattr(wrappers.layers(request.whole)[-1], "classes_", None)
-    if classes is None and y.size and y.ndim == 1 and is_classifier(models[0]):
+    if classes is None and y.size and y.ndim == 1 and any(map(is_classifier, models)):
         classes = np.unique(y)
     if not isinstance(classes, np.ndarray) or classes.ndim != 1:
         return info

@@ -59,6 +59,10 @@ def _own_score(estimator: object) -> str | None:
     if isinstance(model, RFE):
         return _own_score(model.estimator)
     method = getattr(type(model), "score", None)
+    if "catboost" in wrappers.libraries(model) and hasattr(model, "score"):
+        return (
+            "Accuracy" if base.is_classifier(model) else "R²" if base.is_regressor(model) else None
+        )
     if getattr(method, "__module__", "").startswith("sksurv."):
         is_wrapper = hasattr(model, "estimator")  # its scorer wrappers bring other metrics
         return None if is_wrapper else "C-index"

@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 
 Named = Iterator[tuple[object, Any]]
 
-_SHAPES = "Pass a DataFrame, a dict of columns, or a list of dicts with one per row."
+_SHAPES = (
+    "Pass a DataFrame, a dict of columns, "
+    "a list of dicts with one per row, or a dict of each candidate's scores."
+)
 _NUMERIC = {int, float, np.int64, np.float64, np.float32}
 
 

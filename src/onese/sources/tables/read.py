@@ -38,7 +38,7 @@ def read(source: object, how: How) -> tuple[Results, How]:
             return library.read(source, how), how
     if (results := loops.read(source, how)) is not None:
         return results, how
-    return _interpret(memory.read(source), how)
+    return _interpret(memory.read(loops.as_records(source, how) or source), how)
 
 
 def _is_column(how: How, name: str) -> bool:

@@ -2,16 +2,19 @@
 
 import re
 from dataclasses import replace
+from itertools import zip_longest
 
 import numpy as np
 
+from onese.core import checks
+from onese.sources.saved_params import literal
 from onese.sources.tables.headings import PREFIX, key, unprefixed
 from onese.sources.tables.table import Table
 
 _FINISHED = ("complete", "finished", "terminated")
 _FAILED = ("fail", "failed", "error", "crashed")
 _UNFINISHED = ("pruned", "running", "waiting", "killed", "scheduled", "pending", "paused")
-_FOLD_SCORE = re.compile(r"(?:user_attrs_|system_attrs_terminator:)cv_scores (split \d+)")
+_FOLD_SCORES = re.compile(r"(?:user_attrs_|system_attrs_terminator:)cv_scores( split \d+)?")
 _BOOKKEEPING = re.compile(
     r"tags\..*|system_attrs_.*|_.*|number|datetime_.*|run_id|experiment_.*|trial_id|pid|"
     r"timestamp|time_.*|training_iteration|iterations_since_restore",
@@ -44,13 +47,18 @@ def read_runs(table: Table) -> tuple[Table, list[str]]:
 
 def _with_objective_by_split(table: Table) -> Table:
     """Keep optuna's fold scores if they make up its objective; unnamed, as they may be losses."""
-    saved = {name: found[1] for name in table.columns if (found := _FOLD_SCORE.fullmatch(name))}
+    saved = [name for name in table.columns if _FOLD_SCORES.fullmatch(name)]
     if not saved or "value" not in table.columns:
         return table
     columns = {name: column for name, column in table.columns.items() if name not in saved}
-    scores = np.column_stack([table.numbers(name) for name in saved])
+    if len(saved) == 1:  # a file holds each trial's list as text
+        lists = (literal(str(cell)) for cell in table.columns[saved[0]])
+        by_split = zip_longest(*(each if isinstance(each, list) else () for each in lists))
+        scores = checks.numbers(list(by_split) or [(None,) * len(table)], saved[0], ndim=2).T
+    else:
+        scores = np.column_stack([table.numbers(name) for name in saved])
     if sign := sign_of_objective(scores, table.numbers("value")):
-        columns |= dict(zip(saved.values(), sign * scores.T, strict=True))
+        columns |= {f"split {k}": column for k, column in enumerate(sign * scores.T)}
     return replace(table, columns=columns)
 
 
@@ -58,6 +66,8 @@ def sign_of_objective(scores: np.ndarray, objective: np.ndarray) -> int:
     """Return 1 if each trial's objective is the mean of its scores, -1 if minus that, or else 0."""
     usable = np.isfinite(scores).all(axis=1) & np.isfinite(objective)
     means, objective = scores[usable].mean(axis=1), objective[usable]
+    if not usable.any():
+        return 0
     return next((s for s in (1, -1) if np.allclose(s * means, objective, rtol=1e-6, atol=0)), 0)
 
 
