@@ -97,9 +97,8 @@ def plot(
     check_keywords(plot, how)
     style, layers = check_style(style), Layers(splits, train, band)
     marks = Marks.of(as_curve(source, X, y, **how), rule)
-    layers.check(marks.curve)
     xs = place_candidates(marks.curve, against, xscale)
-    y_scale = choose_y_scale([marks], layers.behind(marks.curve), yscale)
+    y_scale = choose_y_scale([marks], layers.values(marks.curve), yscale)
     with canvas.single(ax, width) as ax:
         is_taken = ax.get_yscale() != "linear" or ax.get_shared_y_axes().joined(ax, ax)
         if yscale is None and is_taken:  # by the user, or by other Axes that depend on it

@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from onese.core.names import EFFECTIVE_DF
-from onese.figures import canvas, means, text
+from onese.figures import canvas, text
 from onese.figures.display import Display
-from onese.figures.error_curve import Layers, draw_error_curve, draw_threshold
+from onese.figures.error_curve import Layers, draw_candidates, draw_error_curve
 from onese.figures.legend import draw_legend
-from onese.figures.markers import draw_marked_points
 from onese.figures.marks import Marks
-from onese.figures.panel import Panel
+from onese.figures.panel import Panel, Series
 from onese.figures.paths import coefficients_of, draw_paths
 from onese.figures.theme import DASHES, Style
 from onese.figures.xaxis import XPositions, draw_x_axis, place_sizes
@@ -23,7 +22,6 @@ from onese.figures.yaxis import YScale, label_errors, leave_out_far
 from onese.reports import words
 from onese.reports.comparison import Comparison
 from onese.reports.files import Destination
-from onese.reports.numbers import number
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -131,21 +129,9 @@ def _overlay(
     places = np.split(shared.at, np.cumsum([len(curve) for curve in curves])[:-1])
     axes = [XPositions(at, title, shared.scale, shared.simpler_side) for at in places]
     for turn, ((name, marks), xs) in enumerate(zip(all_marks.items(), axes, strict=True)):
-        curve, selection, color = marks.curve, marks.selections[0], panel.colors[turn]
-        rows = means.left_to_right(xs, marks.in_chosen_group)
-        if band is not None:  # by default only the best's bar, since two sets muddy each other
-            means.draw_spread(panel, curve, xs, rows, band, color)
-        look = {"color": color, "lw": 1.6, "ls": ("-", *DASHES[1:])[turn], "zorder": 2.6}
-        means.join(panel, "line", xs, rows, curve.mean, key=str(name), **look)
         short_name = text.shorten(str(name), panel.width / 4, panel.font)
-        owner = short_name.replace(r"\$", "$") + " "
-        draw_threshold(panel, selection, xs, rows, owner=owner, color=color, ls=(0, (1, 2)))
-        draw_marked_points(panel, marks, xs, color)
-        x = xs.at[selection.chosen.position]
-        line = panel.ax.axvline(x, color=color, ls=DASHES[0], lw=panel.scale, marker="", zorder=2)
-        size = number(selection.chosen.size)
-        label = panel.label("chosen_label", f"{short_name}: {size}", color, bbox=panel.backing)
-        panel.layout.vlines.append((panel.add("chosen_line", line), label))
+        panel.series = Series(str(name), short_name, panel.colors[turn], ("-", *DASHES[1:])[turn])
+        draw_candidates(panel, marks, xs, Layers(band=band))
     rules = {marks.selections[0].rule.label for marks in all_marks.values()}
     margin = rules.pop() if len(rules) == 1 else "margin"
     panel.explain(words.best_word(curves[0]), "best")

@@ -1,12 +1,10 @@
 """One Axes of error against complexity, with the decision on it."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from onese.core import Curve
-from onese.core.selection import Selection
 from onese.figures import means, text
 from onese.figures.legend import draw_legend
 from onese.figures.markers import draw_marked_points, draw_marker_lines, draw_sizes
@@ -17,16 +15,15 @@ from onese.figures.yaxis import leave_out_far
 from onese.reports import words
 
 
-@dataclass(frozen=True)
-class Layers:
+class Layers(NamedTuple):
     """What to draw besides the means."""
 
     splits: bool = False
     train: bool = False
     band: bool | None = None
 
-    def check(self, curve: Curve) -> None:
-        """Refuse a layer that the source didn't store."""
+    def values(self, curve: Curve) -> list[np.ndarray]:
+        """Return the values of the extra curves, or raise if the source didn't store them."""
         if self.splits and curve.values is None:
             raise ValueError("This source keeps no per-split values. Leave out splits=True.")
         if self.train and curve.train is None:
@@ -34,56 +31,59 @@ class Layers:
                 "This source keeps no training scores. Fit the search with "
                 "return_train_score=True, or leave out train=True."
             )
-
-    def behind(self, curve: Curve) -> list[Any]:
-        """Return the values of the layers that are drawn."""
-        return [curve.values] * self.splits + [curve.train] * self.train
+        drawn = (curve.values if self.splits else None, curve.train if self.train else None)
+        return [values for values in drawn if values is not None]
 
 
 def draw_error_curve(
     panel: Panel, marks: Marks, xs: XPositions, layers: Layers, cutoff: float
 ) -> None:
     """Draw everything but the y axis. Call ``layout.make_room`` once all panels are drawn."""
-    curve = marks.curve
     draw_x_axis(panel, xs)
+    draw_sizes(panel, marks, xs, draw_candidates(panel, marks, xs, layers))
+    leave_out_far(panel, [(marks.curve, xs)], cutoff)
+    if not marks.selections:
+        panel.notice(f"no 1-SE choice:\n{'no SE' if marks.curve.order.by else 'no order given'}")
+    draw_legend(panel)
+
+
+def draw_candidates(panel: Panel, marks: Marks, xs: XPositions, layers: Layers) -> np.ndarray:
+    """Draw one source's means, thresholds and markers; return the rows of its main line."""
+    curve = marks.curve
     rows = means.draw_means(panel, marks, xs, layers.band)
     in_order = rows[np.argsort(xs.at[rows], kind="stable")]  # a frontier may run leftwards
     if layers.splits:
         look = {"color": panel.faint(0.38, panel.colors[0]), "lw": 0.6, "key": "each split"}
         means.join(panel, "splits", xs, in_order, curve.values, zorder=1.55, **look)
-    if layers.train:
+    if layers.train and curve.train is not None:
         look = {"color": panel.faint(0.8), "lw": 1.1, "key": "training", "zorder": 2.2}
         means.join(panel, "train", xs, in_order, curve.train, ls=(0, (3, 1, 1, 1, 1, 1)), **look)
-    for number, selection in enumerate(marks.selections, start=1):
-        color, dashes, _ = panel.mark_look(number)
-        if len(marks.selections) == 1:
-            color, dashes = panel.faint(0.85), (0, (5, 2.5))
-        draw_threshold(panel, selection, xs, in_order, color=color, ls=dashes)
+    if marks.selections:
+        draw_thresholds(panel, marks, xs, in_order)
     draw_marked_points(panel, marks, xs)
     draw_marker_lines(panel, marks, xs)
-    draw_sizes(panel, marks, xs, rows)
-    leave_out_far(panel, [(curve, xs)], cutoff)
-    if not marks.selections:
-        lacking = "no order given" if curve.order.by is None else "no SE"
-        panel.notice(f"no 1-SE choice:\n{lacking}")
-    draw_legend(panel)
+    return rows
 
 
-def draw_threshold(
-    panel: Panel,
-    selection: Selection,
-    xs: XPositions,
-    rows: np.ndarray,
-    *,
-    owner: str = "",
-    **look: Any,
+def draw_thresholds(
+    panel: Panel, marks: Marks, xs: XPositions, rows: np.ndarray, *, labelled: bool = True
 ) -> None:
-    """Draw a rule's threshold: a labelled level, or a curve named in the legend."""
-    name = owner + words.threshold_name(selection.curve, selection.rule.label)
-    if isinstance(selection.threshold, np.ndarray):
-        means.join(panel, "threshold", xs, rows, selection.threshold, key=name, lw=1, **look)
-        return
-    line = panel.ax.axhline(selection.threshold, lw=panel.scale, marker="none", zorder=2.4, **look)
-    panel.ax.update_datalim([(xs.at[rows[0]], selection.threshold)])
-    label = panel.label("threshold_label", text.literal(name), look["color"])
-    panel.layout.hlines.append((panel.add("threshold", line), label))
+    """Draw each rule's threshold: a labelled level, or a curve along ``rows`` in the legend."""
+    for number, (rule, _, value, _) in enumerate(marks.thresholds, start=1):
+        name = words.threshold_name(marks.curve, rule.label)
+        label = text.literal(name)
+        color, dashes, _ = panel.mark_look(number)
+        if series := panel.series:
+            name, label = f"{series.name} {name}", f"{series.short_name} {label}"
+            color, dashes = series.color, (0, (1, 2))
+        elif len(marks.thresholds) == 1:
+            color, dashes = panel.faint(0.85), (0, (5, 2.5))
+        if isinstance(value, np.ndarray):
+            key = name if labelled else None
+            means.join(panel, "threshold", xs, rows, value, key=key, lw=1, color=color, ls=dashes)
+            continue
+        line = panel.ax.axhline(value, color=color, ls=dashes, lw=panel.scale, marker="none")
+        line.set_zorder(2.4)
+        panel.ax.update_datalim([(xs.at[marks.best], value)])
+        shown = panel.label("threshold_label", label, color) if labelled else None
+        panel.layout.hlines.append((panel.add("threshold", line), shown))

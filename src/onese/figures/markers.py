@@ -1,7 +1,5 @@
 """The marked candidates: their upright lines, labels and sizes."""
 
-from typing import Any
-
 import numpy as np
 
 from onese.core import Curve
@@ -20,60 +18,54 @@ from onese.reports.numbers import distinct, number
 _SYMBOLS = {"λ": r"\lambda", "α": r"\alpha", "γ": r"\gamma", "C": "C", "k": "k"}
 
 
-def draw_marked_points(panel: Panel, marks: Marks, xs: XPositions, color: Any = None) -> None:
+def draw_marked_points(panel: Panel, marks: Marks, xs: XPositions) -> None:
     """Draw the best candidate with the bar that makes the threshold, and each rule's choice."""
     curve, best = marks.curve, marks.best
     if curve.se is not None:
         ends = curve.mean[best] + curve.se[best] * np.array([-1, 1])
-        capped = {
-            "ls": "-",
-            "lw": 1.6,
-            "marker": "_",
-            "ms": 6,
-            "mew": 1.3,
-            "solid_capstyle": "butt",
-        }
-        panel.line(
-            "best_bar", xs.at[[best, best]], ends, color=color or panel.ink, zorder=4, **capped
-        )
+        caps = {"marker": "_", "ms": 6, "mew": 1.3, "solid_capstyle": "butt"}
+        bar = {"color": panel.mark_look(0)[0], "ls": "-", "lw": 1.6, "zorder": 4}
+        panel.line("best_bar", xs.at[[best, best]], ends, **bar, **caps)
     for turn, position in enumerate(marks.positions):
-        own_color, _, marker = panel.mark_look(turn)
+        color, _, marker = panel.mark_look(turn)
         # Where marks coincide, each shows around the one in front of it.
-        in_front = marks.positions[:turn].count(position)
-        panel.line(
-            "chosen" if turn else "best",
-            [xs.at[position]],
-            [curve.mean[position]],
-            marker=marker,
-            ms=6.5 if turn == 0 else 9 + 3 * in_front,
-            color=color or own_color,
-            mec=panel.paper,
-            zorder=5 - 0.01 * turn,
-        )
+        size = 9 + 3 * marks.positions[:turn].count(position) if turn else 6.5
+        look = {"marker": marker, "ms": size, "color": color, "mec": panel.paper}
+        point = xs.at[[position]], curve.mean[[position]]
+        panel.line("chosen" if turn else "best", *point, zorder=5 - 0.01 * turn, **look)
 
 
 def draw_marker_lines(panel: Panel, marks: Marks, xs: XPositions, *, labelled: bool = True) -> None:
     """Draw a line through each marked candidate, with one label where several coincide."""
-    positions = marks.positions
-    for turn, position in enumerate(positions):
+    for turn, position in enumerate(marks.positions):
+        if panel.series and not turn:  # among several sources, only the choices have lines
+            continue
         part = "chosen" if turn else "best"
         color, dashes, _ = panel.mark_look(turn)
         line = panel.ax.axvline(xs.at[position], color=color, ls=dashes, marker="none", zorder=2)
-        line.set_linewidth(1.1 * panel.scale)
+        line.set_linewidth(panel.scale * (1 if panel.series else 1.1))
         panel.add(f"{part}_line", line)
-        sharing = [other for other, at in enumerate(positions) if at == position]
+        sharing = [other for other, at in enumerate(marks.positions) if at == position]
         label = None
-        if turn != _speaker(sharing):
+        if turn != _leading(sharing):
             line.set_alpha(0)
         elif labelled:
-            content = _label(marks, sharing, panel) + _other_settings(marks, position, panel)
-            label = panel.label(f"{part}_label", content, color, bbox=panel.backing)
+            label = panel.label(
+                f"{part}_label", _label(panel, marks, sharing), color, bbox=panel.backing
+            )
         panel.layout.vlines.append((line, label))
 
 
-def _speaker(sharing: list[int]) -> int:
-    """Of marks on one candidate, the first rule's gives the line and the label their look."""
+def _leading(sharing: list[int]) -> int:
+    """Return which of the marks on one candidate styles them all: the first rule's."""
     return next((turn for turn in sharing if turn), 0)
+
+
+def _label(panel: Panel, marks: Marks, sharing: list[int]) -> str:
+    position = marks.positions[sharing[0]]
+    if panel.series:
+        return f"{panel.series.short_name}: {number(candidate(marks.curve, position).size)}"
+    return _first_line(marks, sharing, panel) + _other_settings(marks, position, panel)
 
 
 def _other_settings(marks: Marks, position: int, panel: Panel) -> str:
@@ -93,7 +85,7 @@ def _is_named_by_size(curve: Curve) -> bool:
     return words.size_is_x(curve) or is_pruning or (curve.order.by == "size" and bool(curve.others))
 
 
-def _label(marks: Marks, sharing: list[int], panel: Panel) -> str:
+def _first_line(marks: Marks, sharing: list[int], panel: Panel) -> str:
     curve, room = marks.curve, 0.8 * panel.width
     rules = [selection.rule for selection in marks.selections]
     found = candidate(curve, marks.positions[sharing[0]])
@@ -127,7 +119,7 @@ def draw_sizes(panel: Panel, marks: Marks, xs: XPositions, rows: np.ndarray) -> 
     for turn, position in enumerate(marks.positions):
         if not np.isnan(curve.size[position]):
             sharing.setdefault((xs.at[position], curve.size[position]), []).append(turn)
-    marked = [(*key, panel.mark_look(_speaker(turns))[0]) for key, turns in sharing.items()]
+    marked = [(*key, panel.mark_look(_leading(turns))[0]) for key, turns in sharing.items()]
     title, groups = curve.size_name, curve.group[rows]
     if curve.others and len(rows) > 1 and (groups == groups[0]).all():
         if not marks.in_chosen_group[marks.positions].all():

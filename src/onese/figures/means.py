@@ -1,9 +1,9 @@
 """The data of the figure: means, their SEs, and the curves behind them."""
 
-from typing import Any
-
 import numpy as np
+from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
+from matplotlib.typing import ColorType
 
 from onese.core import Curve
 from onese.figures.marks import Marks
@@ -13,7 +13,7 @@ from onese.figures.xaxis import XPositions
 from onese.reports import words
 
 DENSE = 250  # more candidates than this become a line and a band
-_BINS = 700  # slices thinner than the line that is drawn through them
+_SLICES = 700
 _MOST_NAMED_CURVES = 7
 
 
@@ -30,40 +30,43 @@ def is_scattered(curve: Curve, xs: XPositions) -> bool:
     return len(curve) < 2 * (curve.group.max() + 1) or (xs.shows_size and not curve.order.held)
 
 
-def outline(xs: XPositions, rows: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, ...]:
+def _outline(xs: XPositions, rows: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, ...]:
     """Return x and the lowest and highest y, in slices too thin to see if there are many rows."""
     x, y = xs.at[rows], y[rows]
-    if len(rows) <= 2 * _BINS:
+    if len(rows) <= 2 * _SLICES:
         return x, y, y
     even = xs.to_even(x)
-    starts = np.unique(np.searchsorted(even, np.linspace(even[0], even[-1], _BINS)[:-1]))
+    starts = np.unique(np.searchsorted(even, np.linspace(even[0], even[-1], _SLICES)[:-1]))
     starts = np.append(starts[starts < len(x) - 1], len(x) - 1)
     return x[starts], np.fmin.reduceat(y, starts), np.fmax.reduceat(y, starts)
 
 
-def trace(xs: XPositions, rows: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the vertices of a line through these candidates that keeps every extreme."""
-    x, low, high = outline(xs, rows, y)
-    return (x, low) if low is high else (np.repeat(x, 2), np.column_stack([low, high]).ravel())
-
-
-def join(panel: Panel, part: str, xs: XPositions, rows: np.ndarray, y: Any, **look: Any) -> Any:
-    """Draw one line through these candidates for each column of ``y``."""
-    pieces = [trace(xs, rows, column) for column in np.reshape(y, (len(y), -1)).T]
-    xs, ys = zip(*((np.append(x, np.nan), np.append(y, np.nan)) for x, y in pieces), strict=True)
-    return panel.line(part, np.concatenate(xs)[:-1], np.concatenate(ys)[:-1], **look)
+def join(
+    panel: Panel, part: str, xs: XPositions, rows: np.ndarray, y: np.ndarray, **look: object
+) -> Line2D:
+    """Draw a line through these candidates for each column of ``y``, all as one artist."""
+    x, low, high = _outline(xs, rows, y.reshape(len(y), -1))
+    if low is not high:  # the line keeps both extremes of each slice
+        x, low = np.repeat(x, 2), np.stack([low, high], axis=1).reshape(2 * len(x), -1)
+    broken = np.vstack([low, np.full(low.shape[1], np.nan)]).ravel("F")
+    return panel.line(part, np.tile([*x, np.nan], low.shape[1])[:-1], broken[:-1], **look)
 
 
 def draw_spread(
-    panel: Panel, curve: Curve, xs: XPositions, rows: np.ndarray, band: bool, color: Any = None
+    panel: Panel,
+    curve: Curve,
+    xs: XPositions,
+    rows: np.ndarray,
+    band: bool,
+    color: ColorType | None = None,
 ) -> None:
     """Draw ±1 SE as bars or as a band."""
     if curve.se is None:
         return
+    rows = rows[~np.isnan(curve.se[rows])]
     low, high = curve.mean - curve.se, curve.mean + curve.se
-    rows = rows[~np.isnan(low[rows])]
     if band and len(rows) > 1:
-        (x, bottom, _), (_, _, top) = outline(xs, rows, low), outline(xs, rows, high)
+        (x, bottom, _), (_, _, top) = _outline(xs, rows, low), _outline(xs, rows, high)
         corners = np.column_stack([np.r_[x, x[::-1]], np.r_[bottom, top[::-1]]])
         area = Polygon(corners, color=color or panel.colors[0], alpha=0.17, lw=0, zorder=1.6)
         panel.ax.update_datalim(corners)  # add_patch would do this, one vertex at a time
@@ -75,52 +78,67 @@ def draw_spread(
         panel.strokes("bars", xs.at[rows], low[rows], high[rows], zorder=1.7, **look, **caps)
 
 
-def draw_points(panel: Panel, marks: Marks, xs: XPositions, rows: np.ndarray, color: Any) -> None:
-    """Draw the means: filled where the first rule finds them eligible, otherwise hollow."""
-    curve, eligible = marks.curve, (marks.inside & bool(marks.selections))
-    apart = panel.width / panel.scale / len(np.unique(xs.at[rows]))
-    size = np.clip(apart, 2.8, 5)
+def draw_points(
+    panel: Panel, marks: Marks, xs: XPositions, rows: np.ndarray, color: ColorType
+) -> None:
+    """Draw the means: filled inside the first rule's threshold, otherwise hollow."""
+    curve, inside = marks.curve, marks.inside & bool(marks.selections)
+    size = np.clip(panel.width / panel.scale / len(np.unique(xs.at[rows])), 2.8, 5)
     look = {"marker": "o", "ms": size, "mew": min(size / 5, 0.9), "rasterized": len(rows) > 5000}
-    hollow, filled = rows[~eligible[rows]], rows[eligible[rows]]
+    hollow, filled = rows[~inside[rows]], rows[inside[rows]]
     outside = {"color": color if curve.others else panel.faint(0.7), "mfc": panel.paper}
     panel.line("points", xs.at[hollow], curve.mean[hollow], zorder=3, **outside, **look)
     panel.line("eligible", xs.at[filled], curve.mean[filled], zorder=3.1, color=color, **look)
 
 
-def draw_means(panel: Panel, marks: Marks, xs: XPositions, band: bool | None) -> np.ndarray:
-    """Draw every candidate; return the positions of those the top axis describes."""
-    curve, blue = marks.curve, panel.colors[0]
-    if curve.failed.any():
-        at = xs.at[curve.failed]
+def draw_failed(panel: Panel, curve: Curve, xs: XPositions) -> None:
+    """Draw a cross at the foot of the Axes for each failed candidate."""
+    if (at := xs.at[curve.failed]).size:
         cross = {"marker": "x", "ms": 5, "mew": 1.1, "color": panel.ink, "zorder": 3}
         low = {"transform": panel.ax.get_xaxis_transform(), "key": "failed"}
         panel.line("failed", at, np.full(len(at), 0.025), **cross, **low)
+
+
+def draw_means(panel: Panel, marks: Marks, xs: XPositions, band: bool | None) -> np.ndarray:
+    """Draw every candidate; return the positions of those the top axis describes."""
+    curve, blue = marks.curve, panel.colors[0]
+    draw_failed(panel, curve, xs)
     if is_scattered(curve, xs):
         return _draw_scatter(panel, marks, xs)
     rows = left_to_right(xs, marks.in_chosen_group)
+    if series := panel.series:  # several sets of points and bars would muddy each other
+        if band is not None:
+            draw_spread(panel, curve, xs, rows, band, series.color)
+        own = {"color": series.color, "ls": series.dashes, "key": series.name}
+        join(panel, "line", xs, rows, curve.mean, lw=1.6, zorder=2.6, **own)
+        return rows
     dense = len(rows) > DENSE
     draw_spread(panel, curve, xs, rows, dense if band is None else band)
-    names = _curve_names(curve, marks)
-    key = names.get(curve.group[rows[0]])
+    names = _curve_names(marks)
     if curve.order.by or xs.scale != "even":  # unordered categories aren't a path
         look = {"color": blue, "lw": 1.3} if curve.others else {"color": panel.faint(0.55)}
+        key = names.get(curve.group[marks.choice])
         join(panel, "line", xs, rows, curve.mean, key=key, zorder=2.6, **look)
     if not dense:
         draw_points(
             panel,
             marks,
             xs,
-            np.flatnonzero(marks.in_chosen_group | (marks.inside & bool(marks.selections))),
+            np.flatnonzero(
+                marks.in_chosen_group
+                | (marks.selections[0].eligible if marks.selections else False)
+            ),
             blue,
         )
-    elif marks.selections:
-        inside = np.where((marks.inside & bool(marks.selections)), curve.mean, np.nan)
+    elif marks.thresholds:
+        inside = np.where(marks.inside, curve.mean, np.nan)
         join(panel, "eligible", xs, rows, inside, color=blue, lw=2, zorder=3.1)
     _draw_other_curves(panel, marks, xs, names)
     return rows
 
 
-def _curve_names(curve: Curve, marks: Marks) -> dict[int, str]:
+def _curve_names(marks: Marks) -> dict[int, str]:
+    curve = marks.curve
     if not curve.others:
         return {}
     groups, first = np.unique(curve.group, return_index=True)
@@ -137,7 +155,7 @@ def _draw_other_curves(panel: Panel, marks: Marks, xs: XPositions, names: dict[i
     colors = [*panel.colors[2:], panel.faint(0.45), panel.faint(0.5, panel.colors[1])]
     for number, group in enumerate(np.unique(curve.group[~marks.in_chosen_group])):
         rows = left_to_right(xs, curve.group == group)
-        look: dict[str, Any] = {"color": panel.faint(0.3), "key": "other settings"}
+        look: dict[str, object] = {"color": panel.faint(0.3), "key": "other settings"}
         if all_named:
             look = {
                 "color": colors[number],

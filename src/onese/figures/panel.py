@@ -1,7 +1,7 @@
 """One Axes, and the named parts drawn on it."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from matplotlib import rcParams
@@ -30,6 +30,15 @@ _PLAIN_LINE: dict[str, Any] = {
 }
 
 
+class Series(NamedTuple):
+    """The name and look of one source among several on the same Axes."""
+
+    name: str
+    short_name: str  # escaped, for labels
+    color: ColorType
+    dashes: LineStyleType
+
+
 class Panel:
     """Draws named parts on one Axes, in ink that follows the style sheet."""
 
@@ -37,6 +46,7 @@ class Panel:
         self.ax, self.style = ax, style
         self.artists: dict[str, list[Any]] = {}
         self.legend_entries: dict[str, Artist] = {}
+        self.series: Series | None = None  # set while one of several sources is being drawn
         self.layout = LabelLayout(ax, self.artists)
 
         behind = (ax.get_facecolor(), ax.figure.get_facecolor(), (1.0, 1.0, 1.0, 1.0))
@@ -62,10 +72,10 @@ class Panel:
 
     def mark_look(self, number: int) -> tuple[ColorType, LineStyleType, str]:
         """Return the colour, dashes and marker of the best candidate (0) or of rule 1, 2, ..."""
-        if number == 0:
-            return self.ink, (0, (1, 1.8)), "D"
         kind = (number - 1) % 5
-        return self.colors[1 + kind], DASHES[kind], SHAPES[kind]
+        own = self.colors[1 + kind] if number else self.ink
+        color = self.series.color if self.series else own
+        return (color, DASHES[kind], SHAPES[kind]) if number else (color, (0, (1, 1.8)), "D")
 
     def add(self, part: str, artist: AnyArtist, key: str | None = None) -> AnyArtist:
         """Register an artist under a part's name, and apply the user's style for that part."""

@@ -28,7 +28,9 @@ class YScale(NamedTuple):
     cutoff: float = np.inf
 
 
-def choose_y_scale(all_marks: Sequence[Marks], behind: Sequence[Any], yscale: str | None) -> YScale:
+def choose_y_scale(
+    all_marks: Sequence[Marks], behind: Sequence[np.ndarray], yscale: str | None
+) -> YScale:
     """Keep the decision readable, unless a scale is asked for. ``behind`` is also drawn."""
     one_of(yscale, "yscale", (None, "linear", "log"))
     curves = [marks.curve for marks in all_marks]
