@@ -13,8 +13,10 @@ if TYPE_CHECKING:
     from onese.core.rules import Tolerance as Tolerance
     from onese.core.selection import Candidate as Candidate
     from onese.core.selection import Selection as Selection
-    from onese.diagnostics.nested import assess as assess
-    from onese.diagnostics.resample import stability as stability
+    from onese.diagnostics.assessment import assess as assess
+    from onese.diagnostics.coefficients import coefficients as coefficients
+    from onese.diagnostics.inclusion import inclusion as inclusion
+    from onese.diagnostics.stability import stability as stability
     from onese.estimators import ElasticNetPathCV as ElasticNetPathCV
     from onese.estimators import LogisticPathCV as LogisticPathCV
     from onese.estimators import PrunedTreeCV as PrunedTreeCV
@@ -42,8 +44,10 @@ _MODULES = {
     "plot": "plotting",
     "plot_path": "plotting",
     "compare": "plotting",
-    "stability": "diagnostics.resample",
-    "assess": "diagnostics.nested",
+    "stability": "diagnostics.stability",
+    "coefficients": "diagnostics.coefficients",
+    "inclusion": "diagnostics.inclusion",
+    "assess": "diagnostics.assessment",
     "ElasticNetPathCV": "estimators",
     "LogisticPathCV": "estimators",
     "PrunedTreeCV": "estimators",

@@ -124,7 +124,7 @@ def test_a_comparison_notes_other_folds(fold_curve, key, expected):
 def test_a_comparisons_caption_names_each_model(tree_table):
     both = Comparison({"A": select(tree_table), "B": select(tree_table, rule=OneSE(0))})
     method, first, second = re.split("[AB]: ", both.caption())
-    assert "against leaves" in method and "(5%)" in first and "also the simplest" in second
+    assert "against the number of leaves" in method and "(5%)" in first and "also the simplest" in second
 
 
 def test_a_comparison_refuses_different_metrics(fold_curve):

@@ -1,1 +1,1 @@
-"""How firm a choice is, and how well the whole procedure predicts."""
+"""Numbers only: how firm a choice is, what it keeps, and how well the procedure predicts."""

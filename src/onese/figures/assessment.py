@@ -1,12 +1,9 @@
 """Nested cross-validation: each rule's outer result beside what the search reported."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib.axes import Axes
 
+from onese.diagnostics.assessment import Assessment
 from onese.figures import canvas, text
 from onese.figures.display import Display
 from onese.figures.legend import draw_legend
@@ -15,9 +12,7 @@ from onese.figures.theme import Style, check_style
 from onese.figures.ticks import use_plain_ticks
 from onese.figures.yaxis import error_title
 from onese.reports import words
-
-if TYPE_CHECKING:
-    from onese.diagnostics.nested import Assessment
+from onese.reports.diagnostics import assessment_caption
 
 
 def draw_assessment(
@@ -25,14 +20,15 @@ def draw_assessment(
     *,
     ax: Axes | None = None,
     width: canvas.Width = None,
+    height: float | None = None,
     style: Style | None = None,
 ) -> Display:
-    """Draw one row per model and rule, with each model's inner best as a dashed line."""
+    """Draw one row per model and rule, with what the search reported for that choice."""
     style, frame = check_style(style), assessment.to_frame()
     model = frame.groupby("model", sort=False).ngroup().to_numpy()
     at = -(np.arange(len(frame)) + 0.5 * model)
-    outer, se, inner = frame[["outer", "se", "inner_best"]].to_numpy().T
-    with canvas.single(ax, width, least_ems=7 + 3 * (np.ptp(at) + 1.5)) as ax:
+    outer, se, inner, inner_best = frame[["outer", "se", "inner", "inner_best"]].to_numpy().T
+    with canvas.single(ax, width, height, least_ems=7 + 3 * (np.ptp(at) + 1.5)) as ax:
         panel = Panel(ax, style)
         bars = np.column_stack([outer - se, outer + se, np.nan * at]).ravel()
         panel.line(
@@ -43,7 +39,11 @@ def draw_assessment(
         dashed = {"color": panel.colors[1], "lw": 1.4, "ls": (0, (4, 2)), "zorder": 2.5}
         for rows in np.unique(model)[:, None] == model:
             ends = at[rows].max() + 0.4, at[rows].min() - 0.4
-            panel.line("inner", inner[rows][:2], ends, key="inner CV’s best", **dashed)
+            if not np.isnan(inner_best[rows]).any():  # as it is when tuned on another metric
+                panel.line("inner", inner_best[rows][:2], ends, key="inner CV’s best", **dashed)
+        if not np.isnan(inner).all():
+            rings = {"marker": "D", "ms": 5, "color": panel.colors[1], "mfc": panel.paper}
+            panel.line("inner_mean", inner, at, key="inner CV’s mean", zorder=2.8, **rings)
 
         names = []
         for (name, rule), size in zip(frame.index, frame["size"].round(1), strict=True):
@@ -61,4 +61,4 @@ def draw_assessment(
         ax.set_xlabel(title, **text.PLAIN)
         draw_legend(panel)
         panel.layout.make_room(shrink=0.75)
-    return Display([panel])
+    return Display([panel], assessment_caption(assessment))

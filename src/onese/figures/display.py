@@ -15,7 +15,7 @@ from onese.core.selection import Selection
 from onese.figures.marks import Marks
 from onese.figures.panel import Panel
 from onese.reports.files import write_whole
-from onese.reports.table import latex_text
+from onese.reports.latex import escape
 
 _FOR_PRINT = {
     "pdf.fonttype": 42,
@@ -56,7 +56,7 @@ class Display:
 
     def caption(self, *, latex: bool = False) -> str:
         """Return a caption that describes this figure and states its result, as text or LaTeX."""
-        return latex_text(self._caption) if latex else self._caption
+        return escape(self._caption) if latex else self._caption
 
     def save(self, path: str | PathLike[str], *, dpi: float = 600) -> None:
         """Save for print, with the same bytes on every run.

@@ -1,13 +1,10 @@
 """The curve, with strips beneath it that show how firm the choice is."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib.ticker import PercentFormatter
 
 from onese.core.rules import Tolerance
+from onese.diagnostics.stability import Stability
 from onese.figures import canvas
 from onese.figures.display import SelectionDisplay
 from onese.figures.error_curve import Layers, draw_error_curve
@@ -19,9 +16,8 @@ from onese.figures.theme import Style, check_style
 from onese.figures.ticks import use_plain_ticks
 from onese.figures.xaxis import XPositions, draw_x_axis, place_candidates
 from onese.figures.yaxis import choose_y_scale, label_errors, label_y
-
-if TYPE_CHECKING:
-    from onese.diagnostics.resample import Stability
+from onese.reports.caption import Shown
+from onese.reports.diagnostics import stability_caption
 
 
 def draw_stability(
@@ -32,6 +28,7 @@ def draw_stability(
     xscale: str | None = None,
     yscale: str | None = None,
     width: canvas.Width = None,
+    height: float | None = None,
     style: Style | None = None,
 ) -> SelectionDisplay:
     """Draw the decision, the share of resamples that each candidate won, and the choice by k."""
@@ -39,7 +36,9 @@ def draw_stability(
     curve = selection.curve
     marks = Marks.of(curve, selection.rule)
     xs, y_scale = place_candidates(curve, against, xscale), choose_y_scale([marks], [], yscale)
-    with canvas.grid(width, 0.98, 3, sharex=True, height_ratios=[3, 1.25, 0.8]) as axes:
+    with canvas.grid(
+        width, 0.98, 3, height=height, sharex=True, height_ratios=[3, 1.25, 0.8]
+    ) as axes:
         top, shares, by_k = panels = [Panel(ax, style) for ax in axes[:, 0]]
         label_errors(top, [curve], y_scale.scale)
         draw_error_curve(top, marks, xs, layers, y_scale.cutoff)
@@ -56,7 +55,9 @@ def draw_stability(
         for panel in panels:
             panel.layout.make_room()
         top.ax.figure.align_ylabels()
-    return SelectionDisplay(panels, marks)
+    return SelectionDisplay(
+        panels, marks, stability_caption(stability, Shown(against=against, band=bool(band)))
+    )
 
 
 def _draw_shares(panel: Panel, stability: Stability, xs: XPositions) -> None:

@@ -14,7 +14,7 @@ PARTS = (
     *("threshold", "threshold_label", "size_axis", "size_title", "log_ticks", "axis_break"),
     *("splits", "train", "others", "frontier", "legend", "notice"),
     *("paths", "other_paths", "path_labels", "leaders", "zero_line"),
-    *("best_share", "chosen_share", "k_path", "inner", "outer"),
+    *("best_share", "chosen_share", "k_path", "inner", "inner_mean", "outer"),
     *("cells", "cell_labels", "colorbar", "order"),
 )
 # Okabe and Ito's colours, which colour-blind readers can tell apart: blue first, then the rest.

@@ -1,1 +1,1 @@
-"""Outputs in words: tables, captions and the saved record. None of them draws."""
+"""Outputs in words: tables and captions. None of them draws."""

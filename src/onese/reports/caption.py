@@ -1,58 +1,182 @@
-"""A figure caption that states the method and the result."""
+"""A caption that can go into a paper unchanged: the model, each panel, and the result."""
+
+from collections.abc import Sequence
+from string import ascii_uppercase
+from typing import NamedTuple
 
 from onese.core import Curve
-from onese.core.selection import Candidate, Selection
+from onese.core.names import EFFECTIVE_DF
+from onese.core.selection import Selection, candidate, find_best
 from onese.reports import words
-from onese.reports.numbers import distinct, number, to_precision
-from onese.reports.summary import order_text, threshold_text
-from onese.reports.table import latex_text
+from onese.reports.latex import escape
+from onese.reports.numbers import MISSING, number, to_precision
+from onese.reports.summary import threshold_text
+
+_NORMS = {"l1": "the ℓ1 norm of the coefficients", "l2": "the ℓ2 norm of the coefficients"}  # noqa: RUF001
+
+
+class Shown(NamedTuple):
+    """What one panel of a figure shows."""
+
+    kind: str = "curve"  # or "paths", "grid", "profiles", "ranking"
+    against: str | None = None  # "param", "size", "l1", "l2" or "log"
+    per_sd: bool = False
+    output: int | None = None
+    band: bool = False
+    train: bool = False
+    splits: bool = False
 
 
 def caption(selection: Selection, *, latex: bool = False) -> str:
-    """Return two sentences: how the curve was made, and what the rule chose at what cost."""
-    whole = f"{method(selection.curve)} {result(selection)}"
-    return latex_text(whole) if latex else whole
+    """Return the caption of a selection, which holds for whichever figure shows it."""
+    return figure_caption(selection.curve, [selection], (), latex=latex)
 
 
-def method(curve: Curve) -> str:
-    """Say what the curve shows and how it was made."""
-    spread = "" if curve.se is None else f", ± 1 SE; SE method: {words.se_method(curve)}"
-    by_size = curve.simpler == "size"
-    axis = words.in_sentence(curve.size_name) if by_size else words.param_name(curve)
-    return f"{words.metric_name(curve)} against {axis} ({curve.splits.name}){spread}."
+def figure_caption(
+    curve: Curve,
+    selections: Sequence[Selection],
+    panels: Sequence[Shown] = (Shown(),),
+    *,
+    latex: bool = False,
+) -> str:
+    """Return the caption of these panels, which are lettered if there are several."""
+    shown = [panel_text(curve, panel) for panel in panels] or [_any_figure(curve)]
+    if len(shown) > 1:
+        shown = [f"({letter}) {text}" for letter, text in zip(ascii_uppercase, shown, strict=False)]
+    whole = " ".join([design(curve), *shown, result(curve, selections)])
+    return escape(whole) if latex else whole
 
 
-def result(selection: Selection) -> str:
-    """Give both candidates, and the cost of the simpler one."""
-    curve, best, chosen = selection.curve, selection.best, selection.chosen
-    best_x, chosen_x = distinct([best.x, chosen.x])
-    optimum = (
-        f"The {'highest' if curve.greater_is_better else 'lowest'} mean, "
-        f"{to_precision(best.mean, best.se)}, is at {_candidate(selection, best, best_x)}"
-    )
-    simplest = (
-        f"the simplest candidate (by {order_text(selection)}) within the threshold "
-        f"({threshold_text(selection)})"
-    )
-    if chosen.position == best.position:
-        return f"{optimum}, which is also {simplest}."
-    cost = abs(chosen.mean - best.mean)
-    share = f" ({number(100 * cost / abs(best.mean))}%)" if best.mean else ""
-    return (
-        f"{optimum}; {simplest} is at {_candidate(selection, chosen, chosen_x)}, where the mean "
-        f"is {to_precision(chosen.mean, best.se)}, "
-        f"{'lower' if curve.greater_is_better else 'higher'} by {number(cost)}{share}."
-    )
+def design(curve: Curve) -> str:
+    """Return a sentence on the model, its data and the resampling."""
+    study = words.study(curve.model)
+    if curve.model.name is None:
+        return f"Model selection by {curve.splits.name}{study.removeprefix('model')}."
+    return f"{study[0].upper()}{study[1:]}, tuned by {curve.splits.name}."
 
 
-def _candidate(selection: Selection, candidate: Candidate, x: str) -> str:
-    curve = selection.curve
-    if words.size_is_x(curve):
-        text = words.counted(candidate.size, curve.size_name)
-    else:
-        text = f"{words.param_name(curve)} = {x}"
-    if curve.others and not curve.order.held:
-        text += f", {words.setting(curve, candidate.params, curve.others)}"
-    if candidate.size is not None and not words.size_is_x(curve):
-        text += f" ({words.counted(candidate.size, curve.size_name)})"
-    return text
+def panel_text(curve: Curve, panel: Shown) -> str:
+    """Return a sentence on what a panel shows."""
+    if panel.kind == "paths":
+        return _paths(curve, panel)
+    names = words.listed([words.param_name(curve, n) for n in (curve.param, *curve.others)])
+    if panel.kind == "grid":
+        return f"{_metric(curve)} at each {names}; the region within the threshold is outlined."
+    if panel.kind == "profiles":
+        return f"{_metric(curve)} of {len(curve):,} candidates against {names}{_se(curve)}."
+    if panel.kind == "ranking":
+        return f"{_metric(curve)} of the candidates, best first{_se(curve, 'bars show')}."
+    details = _se(curve, "the band shows" if panel.band else "bars show")
+    details += "; thin lines show the separate splits" if panel.splits else ""
+    details += "; the training curve is drawn too" if panel.train else ""
+    if curve.size is not None and not words.size_is_x(curve) and not _is_by_size(curve, panel):
+        details += f"; the top axis gives {_size(curve)}"
+    return f"{_metric(curve)} against {_axis(curve, panel)}{details}."
+
+
+def model_panels(curve: Curve, panels: Sequence[Shown]) -> str:
+    """Return sentences on one model's panel in a comparison, or on its upper and lower ones."""
+    texts = [panel_text(curve, panel) for panel in panels]
+    if len(texts) != 2:
+        return " ".join(texts)
+    return f"Above: {words.in_sentence(texts[0])} Below: {words.in_sentence(texts[1])}"
+
+
+def overlay(curves: Sequence[Curve], panel: Shown) -> str:
+    """Return a sentence on several curves that share one axis of sizes."""
+    sizes = " or ".join(dict.fromkeys(map(_size, curves)))
+    drawn_as = "bands show" if panel.band else "the bar at each model’s best mean shows"
+    return f"{_metric(curves[0])} against {sizes}{_se(curves[0], drawn_as)}."
+
+
+def _any_figure(curve: Curve) -> str:
+    if curve.order.by == "size" or not curve.others:
+        return panel_text(curve, Shown())
+    names = words.listed([words.param_name(curve, n) for n in (curve.param, *curve.others)])
+    return f"{_metric(curve)} of {len(curve):,} candidates that differ in {names}{_se(curve)}."
+
+
+def _paths(curve: Curve, panel: Shown) -> str:
+    outputs, what = curve.model.outputs, "Coefficients"
+    if curve.coefs is not None and curve.coefs.ndim == 3 and curve.coefs.shape[1] > 1:
+        what = f"Norm of each feature’s {curve.coefs.shape[1]} coefficients"
+        if panel.output is not None:
+            name = f"“{outputs[panel.output]}”" if outputs else f"output {panel.output}"
+            what = f"Coefficients for {name}"
+    elif curve.model.ratio:
+        what += f" (log {curve.model.ratio.lower()}s)"
+    if event := words.event(curve.model):
+        what += f" for {event}"
+    scale = ", per standard deviation of each feature," if panel.per_sd else ""
+    return f"{what}{scale} against {_axis(curve, panel)}."
+
+
+def _metric(curve: Curve) -> str:
+    held_out = "Held-out" if curve.splits.count == 1 else "Cross-validated"
+    return f"{held_out} {words.in_sentence(words.metric_name(curve))}"
+
+
+def _se(curve: Curve, drawn_as: str | None = None) -> str:
+    if curve.se is None:
+        return ""
+    if drawn_as is None:
+        return f", with the standard error (SE) {words.se_method(curve)}"
+    return f"; {drawn_as} ±1 standard error (SE) {words.se_method(curve)}"
+
+
+def _is_by_size(curve: Curve, panel: Shown) -> bool:
+    return panel.against == "size" or (panel.against is None and curve.order.by == "size")
+
+
+def _size(curve: Curve) -> str:
+    is_count = curve.size_name not in (EFFECTIVE_DF, "Size")
+    return f"the {'number of ' if is_count else ''}{words.in_sentence(curve.size_name)}"
+
+
+def _axis(curve: Curve, panel: Shown) -> str:
+    if _is_by_size(curve, panel) or (words.size_is_x(curve) and panel.against in (None, "param")):
+        return _size(curve)
+    name = words.param_name(curve)
+    return f"log {name}" if panel.against == "log" else _NORMS.get(panel.against or "", name)
+
+
+def result(curve: Curve, selections: Sequence[Selection]) -> str:
+    """Return sentences on the best candidate, and on each rule's choice and what it costs."""
+    best = int(find_best(curve.loss))
+    mean, se = float(curve.mean[best]), candidate(curve, best).se
+    at_best, *at_choices = candidates(curve, [best, *(s.chosen.position for s in selections)])
+    extreme = "highest" if curve.greater_is_better else "lowest"
+    text = f"The {extreme} mean, {to_precision(mean, se)}, is at {at_best}"
+    for turn, (selection, at_choice) in enumerate(zip(selections, at_choices, strict=True)):
+        simplest = f"the simplest model within the threshold ({threshold_text(selection)})"
+        if selection.chosen.position == best and turn == 0:
+            text += f", which is also {simplest}"
+            continue
+        text += f"; {simplest} is at {at_choice}"
+        if cost := abs(selection.chosen.mean - mean):
+            share = f" ({number(100 * cost / abs(mean))}%)" if mean else ""
+            text += (
+                f", where the mean is {to_precision(selection.chosen.mean, se)}, "
+                f"{'lower' if curve.greater_is_better else 'higher'} by {number(cost)}{share}"
+            )
+    order = f"Simpler means {words.order(curve, curve.params_at(best))}. " if selections else ""
+    return f"{order}{text}."
+
+
+def candidates(curve: Curve, positions: list[int]) -> list[str]:
+    """Return each candidate's parameters and size. Those that the order holds are left to it."""
+    is_count = words.size_is_x(curve)
+    held = curve.order.held if len(positions) > 1 else ()
+    names = [n for n in (curve.param, *curve.others)[is_count:] if n not in held]
+    columns = {words.param_name(curve, n): words.values(curve, n, positions) for n in names}
+    texts = []
+    for turn, position in enumerate(positions):
+        parts = [
+            f"{name} = {each[turn]}" for name, each in columns.items() if each[turn] != MISSING
+        ]
+        size = candidate(curve, position).size
+        if is_count:
+            parts.insert(0, words.counted(size, curve.size_name))
+        detail = "" if is_count or size is None else f" ({words.counted(size, curve.size_name)})"
+        texts.append(", ".join(parts) + detail)
+    return texts

@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from onese.core import Curve, Note
 from onese.core.names import squash
 from onese.core.selection import Candidate, Selection
+from onese.diagnostics.reported import Reported
 from onese.reports import caption, words
+from onese.reports.caption import Shown
+from onese.reports.latex import Row, escape
 from onese.reports.numbers import to_precision
-from onese.reports.summary import size_text
-from onese.reports.table import Table, Tabular, latex_text
+from onese.reports.summary import parameter_rows, size_text
+from onese.reports.table import TextTable
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class Comparison(Tabular):
+class Comparison(Reported):
     """Each model's best and chosen candidate and, on shared folds, its paired difference.
 
     Differences are from the first model: best from best, and chosen from chosen.
@@ -48,18 +51,20 @@ class Comparison(Tabular):
 
         return pd.DataFrame(self._rows()).set_index(["model", "choice"])
 
-    def caption(self, *, latex: bool = False) -> str:
-        """Return each model's caption under its name, giving a shared method once."""
-        methods = {name: caption.method(curve) for name, curve in self._curves.items()}
-        shared = set(methods.values()) if len(set(methods.values())) == 1 else set()
-        each = (
-            f"{name}: {'' if shared else methods[name] + ' '}{caption.result(selection)}"
-            for name, selection in self.selections.items()
-        )
-        whole = " ".join([*shared, *each])
-        return latex_text(whole) if latex else whole
+    def caption(self, panels: Sequence[Shown] = (Shown(),), *, latex: bool = False) -> str:
+        """Return a caption, given the panels that each model has. What they share is said once."""
+        curves = self._curves
+        designs = {name: caption.design(curve) for name, curve in curves.items()}
+        shown = {name: caption.model_panels(curve, panels) for name, curve in curves.items()}
+        if len(panels) == 1 and panels[0].against == "size":
+            shown = dict.fromkeys(curves, caption.overlay(list(curves.values()), panels[0]))
+        parts = [next(iter(texts.values())) for texts in (designs, shown) if _all_alike(texts)]
+        for name, selection in self.selections.items():
+            own = [texts[name] for texts in (designs, shown) if not _all_alike(texts)]
+            parts += [f"{name}:", *own, caption.result(selection.curve, [selection])]
+        return escape(" ".join(parts)) if latex else " ".join(parts)
 
-    def _rows(self) -> list[dict[str, Any]]:
+    def _rows(self) -> list[dict[str, object]]:
         rows = []
         for name, selection in self.selections.items():
             for choice in ("best", "chosen"):
@@ -76,57 +81,64 @@ class Comparison(Tabular):
         curve, base = selection.curve, self._reference.curve
         if selection is self._reference or not _same_folds(curve, base):
             return np.nan, np.nan
-        if curve.values is None or base.values is None or curve.values.shape[1] < 2:
+        if curve.values is None or base.values is None:
+            return np.nan, np.nan
+        if not 1 < curve.values.shape[1] == base.values.shape[1]:
             return np.nan, np.nan
         ours, theirs = getattr(selection, choice), getattr(self._reference, choice)
         per_split = curve.values[ours.position] - base.values[theirs.position]
         return ours.mean - theirs.mean, float(base.splits.se(per_split))
 
-    def _table(self) -> Table:
-        records, se = self._rows(), self._reference.best.se
-        paired = any(np.isfinite(record["difference"]) for record in records)
-        header = ["", "", "", "Mean", "SE", "Size", "Diff.", "Its SE"]
-        rows = []
-        for record in records:
-            selection = self.selections[record["model"]]
-            curve, found = selection.curve, getattr(selection, record["choice"])
-            params = found.params | {curve.param: found.x}
-            paired_se = np.nan_to_num(record["difference_se"]) or se
-            rows.append(
-                [
-                    str(record["model"]) if record["choice"] == "best" else "",
-                    record["choice"],
-                    words.setting(curve, params, (curve.param, *curve.others)),
-                    to_precision(found.mean, se),
-                    to_precision(found.se, se),
-                    size_text(found.size),
-                    to_precision(record["difference"], paired_se),
-                    to_precision(record["difference_se"], paired_se),
-                ]
-            )
+    def _table(self) -> TextTable:
+        se, first = self._reference.best.se, next(iter(self.selections))
+        sections = {}
+        for name, selection in self.selections.items():
+            pair = selection.best, selection.chosen
+            settings = parameter_rows(selection.curve, [found.position for found in pair])
+            results = [
+                ["Mean", *(to_precision(found.mean, se) for found in pair)],
+                ["SE", *(to_precision(found.se, se) for found in pair)],
+            ]
+            if selection.curve.size is not None:
+                results.append(["Size", *(size_text(found.size) for found in pair)])
+            paired = [self._difference(selection, choice) for choice in ("best", "chosen")]
+            if np.isfinite(paired).all():
+                results.append(["Difference", *(to_precision(d, s or se) for d, s in paired)])
+                results.append(["Its SE", *(to_precision(s, s or se) for _, s in paired)])
+            sections[str(name)] = settings, results
         remarks = [
             f"Mean: {words.in_sentence(self.metric)}.",
             self._remark("Threshold", lambda s: words.threshold_name(s.curve, s.rule.label)),
             self._remark("Splits", lambda s: s.curve.splits.name),
             self._remark("SE", lambda s: words.se_method(s.curve)),
-            self._remark(
-                "Size",
-                lambda s: (
-                    "unknown" if s.curve.size is None else words.in_sentence(s.curve.size_name)
-                ),
-            ),
+            self._remark("Simpler", lambda s: words.order(s.curve, s.best.params)),
         ]
-        if paired:
-            first = next(iter(self.selections))
-            remarks.append(f"Diff.: minus the same row of {first}, paired by fold.")
-        shown = slice(None if paired else -2)
-        return Table(header[shown], [row[shown] for row in rows], remarks, self.notes, n_labels=3)
+        if any(curve.size is not None for curve in self._curves.values()):
+            remarks.append(self._remark("Size", _size_name))
+        if any(results[-1][0] == "Its SE" for _, results in sections.values()):
+            remarks.append(f"Difference: from the same choice of {first}, paired by fold.")
+        above, below = map(_lined_up, zip(*sections.values(), strict=True))
+        rows = {name: a + b for name, a, b in zip(sections, above, below, strict=True)}
+        return TextTable(["", "best", "chosen"], rows, remarks, self.notes, turned=True)
 
-    def _remark(self, topic: str, describe: Any) -> str:
-        texts = {name: describe(selection) for name, selection in self.selections.items()}
-        if len(set(texts.values())) == 1:
-            return f"{topic}: {describe(self._reference)}."
-        return f"{topic}: {'; '.join(f'{text} for {name}' for name, text in texts.items())}."
+    def _remark(self, topic: str, describe: Callable[[Selection], str]) -> str:
+        return words.by_model(topic, {name: describe(s) for name, s in self.selections.items()})
+
+
+def _all_alike(texts: Mapping[str, str]) -> bool:
+    return len(set(texts.values())) == 1
+
+
+def _size_name(selection: Selection) -> str:
+    curve = selection.curve
+    return "unknown" if curve.size is None else words.in_sentence(curve.size_name)
+
+
+def _lined_up(sections: Sequence[Sequence[Row]]) -> list[list[Row]]:
+    """Give each section every row that any has, blank where it had none."""
+    names = dict.fromkeys(row[0] for section in sections for row in section)
+    found = [{row[0]: row for row in section} for section in sections]
+    return [[rows.get(name, [name, "", ""]) for name in names] for rows in found]
 
 
 def common_metric(curves: Mapping[str, Curve]) -> str:

@@ -1,9 +1,7 @@
 """Saving."""
 
-import shutil
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 Destination = str | PathLike[str] | None
 
@@ -16,13 +14,34 @@ def saved(text: str, path: Destination) -> str:
 
 
 def write_whole(path: str | PathLike[str], content: bytes) -> None:
-    """Write a file in one step, so that a failure leaves an existing one as it was."""
-    target = Path(path).expanduser().resolve()
+    """Write where ``open`` would. A failure leaves an existing file as it was, and no new one."""
+    target = Path(path).expanduser()
     if not target.parent.is_dir():
-        raise FileNotFoundError(f"The folder {target.parent} doesn't exist. Create it first.")
-    with TemporaryDirectory(dir=target.parent) as folder:
-        draft = Path(folder, target.name)
-        draft.write_bytes(content)
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+        raise FileNotFoundError(f"The folder of {target} doesn't exist. Create it first.")
+    is_new = not target.exists()
+    try:
+        if target.is_file():
+            _overwrite(target, content)
+        else:  # a new file, a pipe or a device
+            target.write_bytes(content)
+    except OSError as error:
+        if is_new and target.exists():
+            target.resolve().unlink()
+        error.filename = str(target)  # a full disk names no file
+        raise
+
+
+def _overwrite(target: Path, content: bytes) -> None:
+    # In place, which keeps the file's links and owner. Nothing is truncated until all is written,
+    # so the old bytes still have their room on a full disk.
+    before = target.read_bytes()
+    file = target.open("r+b")
+    try:
+        with file:
+            file.write(content)
+            file.truncate()
+    except BaseException:
+        with target.open("r+b") as file:
+            file.truncate(len(before))
+            file.write(before)
+        raise

@@ -1,18 +1,25 @@
 """Numbers as a paper prints them."""
 
 import math
+import re
+from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 from onese.core.columns import is_number
 
 MISSING = "–"
+_NAMED = re.compile(r"([A-Z]\w+)\((?:\w+=.*)?\)|<function (?:\S+\.)?(\w+) at \w+>")
 
 
-def number(value: Any, digits: int = 3) -> str:
-    """Format a parameter or size to some significant digits, never rounding a whole part."""
+def number(value: object, digits: int = 3) -> str:
+    """Format a number to some significant digits, never rounding a whole part.
+
+    An estimator or a function goes by its name.
+    """
     if not is_number(value):
-        return " ".join(str(value).split())
+        # Known by its text, since that is all that a saved record keeps.
+        named = _NAMED.fullmatch(_in_full(value))
+        return named[1] or named[2] if named else _in_full(value)
     if math.isinf(value):
         return "∞" if value > 0 else "-∞"
     if 10**digits - 1 <= abs(value) < 1e7 or isinstance(value, int):
@@ -20,12 +27,34 @@ def number(value: Any, digits: int = 3) -> str:
     return _short_exponent(f"{value:,.{digits}g}")
 
 
-def distinct(values: Sequence[Any], digits: int = 3) -> list[str]:
+def distinct(values: Sequence[object], digits: int = 3) -> list[str]:
     """Format values with enough digits that different ones look different."""
     texts = [number(value, digits) for value in values]
-    if digits < 17 and len(set(texts)) < len(set(map(repr, values))):
+    if len(set(texts)) >= len(set(map(repr, values))):
+        return texts
+    numbers = {value: text for value, text in zip(values, texts, strict=True) if is_number(value)}
+    if digits < 17 and len(set(numbers.values())) < len(numbers):
         return distinct(values, digits + 1)
-    return texts
+    counts = Counter(text for text, _ in set(zip(texts, map(_in_full, values), strict=True)))
+    return [
+        _in_full(value) if counts[text] > 1 else text
+        for value, text in zip(values, texts, strict=True)
+    ]
+
+
+def _in_full(value: object) -> str:
+    return " ".join(str(value).split())
+
+
+def coefficient(value: float, null: float) -> str:
+    """Format a coefficient or ratio to three digits, and two of its distance from no effect."""
+    digits = max(3, _exponent(value) - _exponent(value - null) + 2) if math.isfinite(value) else 3
+    return number(value) if abs(value) >= 99.95 else _short_exponent(f"{value:#.{digits}g}")
+
+
+def percent(share: float) -> str:
+    """Format a share, which rounds to 0% or 100% only if it is that."""
+    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
 def to_precision(value: float | None, se: float | None) -> str:

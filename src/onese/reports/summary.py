@@ -1,35 +1,42 @@
 """The short table of a selection."""
 
-from functools import partial
+from collections.abc import Sequence
 
 import numpy as np
 
+from onese.core import Curve
 from onese.core.selection import Selection
 from onese.reports import words
-from onese.reports.numbers import MISSING, distinct, number, to_precision
-from onese.reports.table import Table
+from onese.reports.latex import Row
+from onese.reports.numbers import MISSING, number, to_precision
+from onese.reports.table import TextTable
 
 
-def selection_table(selection: Selection) -> Table:
+def selection_table(selection: Selection) -> TextTable:
     """Lay out the best and chosen candidates, then the threshold, the methods and the notes."""
     curve, pair = selection.curve, (selection.best, selection.chosen)
-    columns = [("", ["best", "chosen"])]
-    columns.append((words.param_name(curve), distinct([c.x for c in pair], 4)))
-    for name in curve.others:
-        values = [c.params.get(name, MISSING) for c in pair]
-        columns.append((words.param_name(curve, name), distinct(values, 4)))
-    columns.append((words.metric_name(curve), [to_precision(c.mean, pair[0].se) for c in pair]))
+    positions = [found.position for found in pair]
+    rows = parameter_rows(curve, positions, digits=4)
+    rows.append([words.metric_name(curve), *(to_precision(c.mean, pair[0].se) for c in pair)])
     if curve.se is not None:
-        columns.append(("SE", [to_precision(c.se, pair[0].se) for c in pair]))
+        rows.append(["SE", *(to_precision(c.se, pair[0].se) for c in pair)])
     if curve.size is not None and not words.size_is_x(curve):
-        columns.append((curve.size_name, [size_text(c.size) for c in pair]))
-    header, cells = zip(*columns, strict=True)
+        rows.append([curve.size_name, *(size_text(c.size) for c in pair)])
     remarks = [
         f"Threshold: {threshold_text(selection)}.",
         f"SE: {words.se_method(curve)}; {curve.splits.name}.",
-        f"Simpler: {order_text(selection)}.",
+        f"Simpler: {words.order(curve, selection.best.params)}.",
     ]
-    return Table(header, list(zip(*cells, strict=True)), remarks, selection.notes)
+    return TextTable(["", "best", "chosen"], {"": rows}, remarks, selection.notes, turned=True)
+
+
+def parameter_rows(curve: Curve, positions: Sequence[int], digits: int = 3) -> list[Row]:
+    """Return a row for each parameter that varies and that one of these candidates has."""
+    rows: list[Row] = [
+        [words.param_name(curve, name), *words.values(curve, name, positions, digits)]
+        for name in (curve.param, *curve.others)
+    ]
+    return [row for row in rows if set(row[1:]) != {MISSING}]
 
 
 def size_text(size: float | None) -> str:
@@ -44,11 +51,3 @@ def threshold_text(selection: Selection) -> str:
         at_choice = selection.threshold[selection.chosen.position]
         return f"{name}, which is {to_precision(at_choice, selection.best.se)} at the choice"
     return f"{name} = {to_precision(selection.threshold, selection.best.se)}"
-
-
-def order_text(selection: Selection) -> str:
-    """State the order the rule used, and what it held fixed."""
-    curve = selection.curve
-    held = words.setting(curve, selection.best.params, curve.order.held)
-    order = curve.order.words(partial(words.param_name, curve), selection.best.params)
-    return f"{order}, holding {held}" if held else order

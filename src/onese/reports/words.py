@@ -1,16 +1,34 @@
 """The names that figures, tables and captions share."""
 
-from typing import Any
+import re
+from collections.abc import Mapping, Sequence
+from functools import partial
 
-from onese.core import Curve
-from onese.core.names import EFFECTIVE_DF, FEATURES, LEAVES, NONZERO, bare, squash
-from onese.reports.numbers import number
+from onese.core import Curve, ModelInfo
+from onese.core.columns import is_number
+from onese.core.curve import Params
+from onese.core.names import (
+    COMPONENTS,
+    EDGES,
+    EFFECTIVE_DF,
+    FEATURES,
+    LEAVES,
+    NONZERO,
+    WEIGHTS,
+    bare,
+    squash,
+)
+from onese.reports.numbers import MISSING, distinct, number
 
 _SYMBOLS = {"lambda": "λ", "lambdas": "λ", "alpha": "α", "alphas": "α", "gamma": "γ"}
+_NAMES = ("Brier", "Cohen", "Davies", "Hamming", "Huber", "Jaccard", "Matthews", "Poisson")
 _UNITS = {
     NONZERO: ("nonzero coefficient", "nonzero coefficients"),
     LEAVES: ("leaf", "leaves"),
     FEATURES: ("feature", "features"),
+    COMPONENTS: ("component", "components"),
+    WEIGHTS: ("weight", "weights"),
+    EDGES: ("edge", "edges"),
     EFFECTIVE_DF: ("effective df", "effective df"),
 }
 
@@ -20,6 +38,8 @@ def param_name(curve: Curve, param: str | None = None) -> str:
     param = curve.param if param is None else param
     if [bare(name) for name in (curve.param, *curve.others)].count(bare(param)) > 1:
         return param
+    if re.fullmatch(r"Unnamed: \d+", param):  # pandas' heading for an index with no name
+        return "Parameter value"
     return _SYMBOLS.get(squash(bare(param)), bare(param))
 
 
@@ -46,7 +66,7 @@ def size_is_x(curve: Curve) -> bool:
     return bool((curve.size == curve.x).all())
 
 
-def counted(size: Any, size_name: str) -> str:
+def counted(size: float | None, size_name: str) -> str:
     """Return a size with its unit, such as "4 leaves"."""
     if size_name not in _UNITS:
         return f"{in_sentence(size_name)} {number(size)}"
@@ -55,27 +75,93 @@ def counted(size: Any, size_name: str) -> str:
 
 def in_sentence(label: str) -> str:
     """Lower the capital of one of this package's labels, but not of a name or an acronym."""
-    ordinary = label[1:2].islower() and not label.startswith(("Brier", "Cohen", "Matthews"))
+    ordinary = label[1:2].islower() and not label.startswith(_NAMES)
     return label[0].lower() + label[1:] if ordinary else label
 
 
+def listed(parts: Sequence[str]) -> str:
+    """Return "a, b and c"."""
+    return " and ".join([", ".join(parts[:-1]), parts[-1]] if len(parts) > 1 else parts)
+
+
 def se_method(curve: Curve) -> str:
-    """Name the SE method and give its formula."""
+    """Return how the SE was found, in words that can follow "standard error"."""
     if curve.se is None:
         return "none"
-    sd = "SD" if curve.weights is None else "weighted SD"
-    formula = f"folds ({sd} of the folds over the square root of their number"
-    repeated = curve.values is not None and curve.n_folds not in (None, curve.values.shape[1])
+    unit = "folds" if curve.scheme is None else "splits"
+    if curve.splits.count == curve.model.n_rows:
+        unit = "rows"
+    weighted = "" if curve.weights is None else "weighted "
+    is_repeated = curve.n_folds not in (None, curve.splits.count)
     return {
         "given": "as given by the source",
-        "folds": formula + (", as a root mean square over repeats)" if repeated else ")"),
-        "pooled": f"pooled ({sd} of all splits over the square root of their number)",
-        "nadeau-bengio": f"Nadeau–Bengio ({sd} of the splits, corrected for their overlap)",
+        "folds": f"across {weighted}{unit}{', averaged over repeats' if is_repeated else ''}",
+        "pooled": f"pooled over all {weighted}splits",
+        "nadeau-bengio": f"across {weighted}splits, with the Nadeau–Bengio correction",
     }[curve.se_method]
 
 
-def setting(curve: Curve, params: dict[str, Any], names: tuple[str, ...]) -> str:
+def values(curve: Curve, name: str, positions: Sequence[int], digits: int = 3) -> list[str]:
+    """Return a parameter's values at some candidates, told apart; a dash where it isn't set."""
+    found = [curve.params_at(position).get(name, MISSING) for position in positions]
+    return [
+        text if is_number(each) else value(curve, name, each)
+        for each, text in zip(found, distinct(found, digits), strict=True)
+    ]
+
+
+def value(curve: Curve, name: str, given: object) -> str:
+    """Return a parameter's value; an estimator or function by its name, if no other shares it."""
+    if is_number(given):
+        return number(given)
+    return distinct([given, *{id(each): each for each in curve.params[name].tolist()}.values()])[0]
+
+
+def setting(curve: Curve, params: Params, names: Sequence[str]) -> str:
     """Return some of a candidate's parameters, such as "l1_ratio = 0.5"."""
     return ", ".join(
-        f"{param_name(curve, name)} = {number(params[name])}" for name in names if name in params
+        f"{param_name(curve, name)} = {value(curve, name, params[name])}"
+        for name in names
+        if name in params
     )
+
+
+def order(curve: Curve, best: Params | None = None) -> str:
+    """Return which candidates count as simpler, and what is held at the ``best`` one's values."""
+    if curve.order.by == "size" and curve.size_name in _UNITS:
+        simpler = f"fewer {_UNITS[curve.size_name][1]}"
+    else:
+        simpler = curve.order.words(partial(param_name, curve), best)
+    if best is not None:
+        held = setting(curve, best, curve.order.held)
+    elif held := listed([param_name(curve, name) for name in curve.order.held]):
+        held += " as in the best candidate"
+    return f"{simpler}, holding {held}" if held else simpler
+
+
+def event(model: ModelInfo) -> str | None:
+    """Return the outcome that a positive coefficient makes likelier, if it is known."""
+    if model.event is None:
+        return None
+    is_code = re.fullmatch(r"[-\d.]+|True|False", model.event)
+    return f"y = {model.event}" if is_code else f"“{model.event}”"
+
+
+def study(model: ModelInfo) -> str:
+    """Return the model and its data, such as "lasso Cox regression (n = 418, 161 events)"."""
+    counts = [] if model.n_rows is None else [f"n = {model.n_rows:,}"]
+    if model.n_events is not None:
+        counts.append(f"{model.n_events:,} event{'s' * (model.n_events != 1)}")
+    data = ", ".join(counts) + (f" of {event(model)}" if model.n_events and model.event else "")
+    name = model.name or "model"
+    forced = f"with {listed(model.forced)} unpenalised" if model.forced else ""
+    if len(model.forced) > 6:
+        forced = f"with {len(model.forced):,} features unpenalised"
+    return " ".join(filter(None, [name, forced, data and f"({data})"]))
+
+
+def by_model(topic: str, texts: Mapping[str, str]) -> str:
+    """Return a remark that gives each model's text, or the one that they share."""
+    if len(set(texts.values())) == 1:
+        return f"{topic}: {next(iter(texts.values()))}."
+    return f"{topic}: {'; '.join(f'for {name}, {text}' for name, text in texts.items())}."

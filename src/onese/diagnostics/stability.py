@@ -9,34 +9,31 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from onese.choose import select
 from onese.core import Curve
-from onese.core.columns import plain
 from onese.core.rules import Rule, Tolerance, at, require_shared_splits
 from onese.core.selection import Candidate, Selection, candidate, find_best, find_chosen, within
-from onese.reports import words
-from onese.reports.numbers import distinct
-from onese.reports.summary import order_text, size_text
-from onese.reports.table import Table, Tabular
+from onese.diagnostics.reported import Reported
+from onese.sources.read import selection_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from onese.figures.display import SelectionDisplay
+    from onese.sizing.data import Matrix, Target
 
 LARGEST_K = 2
 _BATCH = 200_000  # numbers worked on at once: few enough to stay in the processor's cache
 
 
 def stability(
-    source: Any,
-    X: Any = None,
-    y: Any = None,
+    source: object,
+    X: Matrix | None = None,
+    y: Target | None = None,
     *,
     rule: Rule | None = None,
     n_resamples: int = 2000,
     random_state: int | None = 0,
-    **how: Any,
+    **how: object,
 ) -> Stability:
     """Count how often each candidate is best, and chosen, when the stored splits are resampled.
 
@@ -65,7 +62,7 @@ def stability(
     """
     if not isinstance(n_resamples, Integral) or n_resamples < 1:
         raise ValueError(f"n_resamples={n_resamples!r}. Pass a whole number, such as 2000.")
-    selection = select(source, X, y, rule=rule, **how)
+    selection = selection_of(source, X, y, rule, how, caller="stability")
     curve, rule = selection.curve, selection.rule
     values = require_shared_splits(curve, "stability", "compare select() under several OneSE(k)")
     # Repeats add no data, so drawing from all of them would make the choice look too firm.
@@ -121,8 +118,8 @@ class _Resamples:
 def _choices_by_k(selection: Selection) -> list[tuple[float, Candidate]]:
     """Find the exact multiples of the margin at which the choice changes."""
     curve, best = selection.curve, selection.best.position
-    rule: Any = selection.rule
-    unit = (rule if isinstance(rule, Tolerance) else replace(rule, k=1)).margin(curve, best)
+    rule = selection.rule
+    unit = (rule if isinstance(rule, Tolerance) else type(rule)()).margin(curve, best)
     loss = curve.loss
     reachable = np.flatnonzero(
         find_chosen(curve, loss, best, within(loss, loss[best], LARGEST_K * unit))[0]
@@ -138,7 +135,7 @@ def _choices_by_k(selection: Selection) -> list[tuple[float, Candidate]]:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Stability(Tabular):
+class Stability(Reported):
     """How firm a choice is, as returned by :func:`stability`.
 
     Attributes
@@ -172,32 +169,3 @@ class Stability(Tabular):
         from onese.figures.stability import draw_stability
 
         return draw_stability(self, **options)
-
-    def _table(self) -> Table:
-        curve, chosen = self.selection.curve, self.selection.chosen.position
-        often = np.argsort(-self.chosen_share, kind="stable")[:5]
-        listed = sorted({*often[self.chosen_share[often] > 0].tolist(), chosen})
-        names = (curve.param, *curve.others)
-        found = [candidate(curve, position) for position in listed]
-        columns = {"": ["chosen" if position == chosen else "" for position in listed]}
-        for name in names:
-            columns[words.param_name(curve, name)] = distinct([c.params.get(name) for c in found])
-        if curve.size is not None and not words.size_is_x(curve):
-            columns[curve.size_name] = [size_text(c.size) for c in found]
-        columns["Chosen in"] = [f"{share:.0%}" for share in self.chosen_share[listed]]
-        columns["Best in"] = [f"{share:.0%}" for share in self.best_share[listed]]
-        at_k = (
-            (k, next(c for start, c in reversed(self.by_k) if start <= k)) for k in (0, 0.5, 1, 2)
-        )
-        low, high = np.searchsorted(np.cumsum(self.chosen_share), [0.05, 0.95])
-        ends = distinct([plain(curve.x[high]), plain(curve.x[low])])
-        remarks = [
-            f"The middle 90% of choices run from {words.param_name(curve)} = {' to '.join(ends)}."
-            if not curve.others
-            else f"Simpler: {order_text(self.selection)}.",
-            "; ".join(f"k = {k}: {words.setting(curve, c.params, names)}" for k, c in at_k) + ".",
-            f"The commonest choices in {self.n_resamples:,} resamples of the stored splits, with "
-            "nothing refitted. New data would vary more.",
-        ]
-        rows = list(zip(*columns.values(), strict=True))
-        return Table(list(columns), rows, remarks, self.selection.notes)

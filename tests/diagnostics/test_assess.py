@@ -26,7 +26,7 @@ def test_it_equals_a_plain_double_loop():
         model = Lasso(alpha).fit(X[train], y[train])
         return mean_absolute_error(y[test], model.predict(X[test])), np.count_nonzero(model.coef_)
 
-    outcomes, least = [], []
+    outcomes, inner_means = [], []
     for train, test in OUTER.split(X):
         inner = np.array(
             [[error(a, X[train], y[train], *s)[0] for s in KFold(5).split(train)] for a in ALPHAS]
@@ -36,7 +36,7 @@ def test_it_equals_a_plain_double_loop():
         margins = (0, inner[best].std(ddof=1) / np.sqrt(5), 0.3 * mean[best])
         picks = [ALPHAS[mean <= mean[best] + margin].max() for margin in margins]
         outcomes.append([error(alpha, X, y, train, test) for alpha in picks])
-        least.append(mean[best])
+        inner_means.append([mean[alpha == ALPHAS][0] for alpha in picks])
     errors, sizes = np.transpose(outcomes)
 
     search = GridSearchCV(Lasso(), {"alpha": ALPHAS}, scoring="neg_mean_absolute_error")
@@ -45,7 +45,8 @@ def test_it_equals_a_plain_double_loop():
     assert frame["outer"].to_numpy() == approx(errors.mean(axis=1))
     assert frame["se"].to_numpy() == approx(errors.std(axis=1, ddof=1) / 2)
     assert frame["size"].to_numpy() == approx(sizes.mean(axis=1))
-    assert frame["optimism"].to_numpy() == approx(errors.mean(axis=1) - np.mean(least))
+    assert frame["optimism"].to_numpy() == approx(errors.mean(axis=1) - np.mean(inner_means, 0))
+    assert frame["inner_best"].tolist() == approx([np.mean(inner_means, 0)[0]] * 3)
     assert not hasattr(search, "cv_results_")
 
 

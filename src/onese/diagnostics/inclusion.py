@@ -1,0 +1,228 @@
+"""``inclusion``: how often each feature is kept when the whole procedure is repeated."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, is_classifier
+
+from onese.core import Curve
+from onese.core.columns import is_number
+from onese.core.errors import Keywords, check_spelling
+from onese.core.rules import Rule, check_rule
+from onese.diagnostics.features import best_and_chosen
+from onese.diagnostics.procedure import Sample, check_searches, rerun
+from onese.diagnostics.reported import Reported
+from onese.sizing import wrappers
+from onese.sizing.data import Data, Matrix, Target, count_rows
+from onese.sizing.parallel import run_all
+from onese.sources.how import KEYWORDS, How
+
+if TYPE_CHECKING:
+    from onese.figures.display import Display
+
+
+def inclusion(
+    estimator: BaseEstimator,
+    X: Matrix,
+    y: Target,
+    *,
+    n_resamples: int = 100,
+    fraction: float = 0.632,
+    rule: Rule | None = None,
+    groups: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    offset: ArrayLike | None = None,
+    n_jobs: int | None = None,
+    random_state: int | None = 0,
+    **how: object,
+) -> Inclusion:
+    """Count how often each feature is kept when the search and the rule are run on subsamples.
+
+    Rows are drawn without replacement, since a duplicate would leak from one fold to another, and
+    in proportion from each class, or from events and censored rows.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A search or CV estimator, or a Pipeline that ends in one, fitted or not; it is cloned.
+    X, y : array-like
+        The data.
+    n_resamples : int, default=100
+    fraction : float, default=0.632
+        The share of rows, or of groups, in a subsample. The default is the share of distinct rows
+        in a bootstrap sample.
+    rule : Rule, optional
+        As for :func:`select`.
+    groups : array-like, optional
+        Each group is drawn whole, and is passed on as in :func:`assess`.
+    sample_weight, offset : array-like, optional
+        Given to each search.
+    n_jobs : int, optional
+        Subsamples run at once.
+    random_state : int, default=0
+        Seeds the subsamples.
+    **how
+        How to read each fitted search: see :func:`as_curve`.
+
+    Returns
+    -------
+    Inclusion
+
+    Examples
+    --------
+    >>> import onese
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> shares = onese.inclusion(onese.ElasticNetPathCV(), X, y, n_resamples=10).to_frame()
+    >>> shares.loc["bmi"].tolist()
+    [1.0, 1.0]
+    """
+    check_spelling(how, (*inclusion.__kwdefaults__, *KEYWORDS))  # type: ignore[misc]
+    How.parse(how)
+    check_searches({"": estimator}, "inclusion")
+    check_rule(rule)
+    if not isinstance(n_resamples, Integral) or n_resamples < 1:
+        raise ValueError(f"n_resamples={n_resamples!r}. Pass a whole number, such as 100.")
+    if not (is_number(fraction) and 0 < fraction < 1):
+        raise ValueError(f"fraction={fraction!r}. Pass a share between 0 and 1, such as 0.5.")
+    sample = Sample.checked(X, y, groups=groups, sample_weight=sample_weight, offset=offset)
+    strata = np.asarray(y) if is_classifier(estimator) and np.ndim(y) == 1 else None
+    rng = np.random.default_rng(random_state)
+    subsamples = _subsamples(count_rows(X), strata, sample.groups, fraction, n_resamples, rng)
+    tasks = [(estimator, sample, rows, rule, how) for rows in subsamples]
+    runs = run_all(_run, tasks, n_jobs, "Subsamples")
+
+    # A step may put out other features for each subsample, so they are matched by name.
+    names = pd.Index(dict.fromkeys(name for run in runs for name in run.names), name="feature")
+    best, chosen = np.zeros((2, n_resamples, len(names)), dtype=bool)
+    for number, run in enumerate(runs):
+        best[number, names.get_indexer(pd.Index(run.best))] = True
+        chosen[number, names.get_indexer(pd.Index(run.chosen))] = True
+    return Inclusion(
+        pd.DataFrame(best, columns=names),
+        pd.DataFrame(chosen, columns=names),
+        subsamples,
+        count_rows(X),
+        runs[0].curve,
+        strata is not None,
+        groups is not None,
+    )
+
+
+def _subsamples(
+    n_rows: int,
+    strata: np.ndarray | None,
+    groups: np.ndarray | None,
+    fraction: float,
+    count: int,
+    rng: np.random.Generator,
+) -> list[np.ndarray]:
+    """Return the rows of each subsample, in their own order."""
+    unit = np.arange(n_rows) if groups is None else pd.factorize(groups, use_na_sentinel=False)[0]
+    codes = (
+        np.zeros(n_rows, int) if strata is None else pd.factorize(strata, use_na_sentinel=False)[0]
+    )
+    # A group with several strata counts towards the rarest of them.
+    rarity = np.argsort(np.argsort(np.bincount(codes)))[codes]
+    stratum = pd.Series(rarity).groupby(unit).min().to_numpy()
+    members = [np.flatnonzero(stratum == each) for each in np.unique(stratum)]
+
+    def draw() -> np.ndarray:
+        units = [rng.permutation(each)[: max(1, round(fraction * len(each)))] for each in members]
+        return np.flatnonzero(np.isin(unit, np.concatenate(units)))
+
+    return [draw() for _ in range(count)]
+
+
+class _Run(NamedTuple):
+    """The features that one search could keep, and those that its two models did."""
+
+    names: list[str]
+    best: list[str]
+    chosen: list[str]
+    curve: Curve
+
+
+def _run(
+    estimator: BaseEstimator, sample: Sample, rows: np.ndarray, rule: Rule | None, how: Keywords
+) -> _Run:
+    fitted, selection = rerun(estimator, sample, rows, rule, how, "inclusion")
+    part, columns = sample.take(rows), getattr(sample.X, "columns", None)
+    data = Data(
+        part.X, part.y, part.sample_weight, part.offset, None if columns is None else list(columns)
+    )
+    best, chosen = pair = best_and_chosen(selection, data)
+    if best.used is None or chosen.used is None:
+        raise ValueError(
+            "These models don't say which features they use. Pass a search of linear models or "
+            "trees, or of a Pipeline with a feature selector."
+        )
+    search = wrappers.layers(fitted)
+    steps = wrappers.front_steps(*search, getattr(search[-1], "best_estimator_", None))
+    others = [step for step in steps if not hasattr(step, "get_support")]
+    if best.names is None and len(others) < len(steps):
+        raise ValueError(
+            "A step of the Pipeline doesn't name its output, so the selected features can't be "
+            "matched. Give it get_feature_names_out: for a FunctionTransformer, pass "
+            "feature_names_out='one-to-one'."
+        )
+    # Those that a selector dropped could have been kept too.
+    offered = wrappers.names_out(others, data.names) if len(others) < len(steps) else None
+    in_best, in_chosen = (np.array(each.labels)[each.used].tolist() for each in pair)
+    curve = selection.curve.replace(
+        coefs=None, feature_names=None, make_model=None, rule=selection.rule
+    )
+    return _Run([*(offered or ()), *best.labels, *chosen.labels], in_best, in_chosen, curve)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Inclusion(Reported):
+    """Which features were kept in each subsample, as returned by :func:`inclusion`.
+
+    Attributes
+    ----------
+    best, chosen : pandas.DataFrame of bool
+        A row for each subsample and a column for each feature: whether that model kept it.
+    subsamples : list of ndarray
+        The positions of each subsample's rows.
+    n_rows : int
+        The rows that they were drawn from.
+    curve : Curve
+        The search on the first subsample, for its model, metric, order and rule.
+    stratified, grouped : bool
+    """
+
+    best: pd.DataFrame
+    chosen: pd.DataFrame
+    subsamples: list[np.ndarray]
+    n_rows: int
+    curve: Curve
+    stratified: bool
+    grouped: bool
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each feature, most often chosen first, with its share in both models."""
+        shares = pd.DataFrame({"best": self.best.mean(), "chosen": self.chosen.mean()})
+        return shares.sort_values(["chosen", "best"], ascending=False, kind="stable")
+
+    def plot(self, **options: Any) -> Display:
+        """Draw the shares, a row for each feature.
+
+        Takes ``max_features`` (30 by default), and ``ax``, ``width``, ``height`` and ``style`` as
+        :func:`onese.plot` does.
+        """
+        from onese.figures.inclusion import draw_inclusion
+
+        return draw_inclusion(self, **options)
+
+    def caption(self, *, latex: bool = False) -> str:
+        """Return the figure's caption, as text or LaTeX."""
+        from onese.reports.diagnostics import inclusion_caption
+
+        return inclusion_caption(self, latex=latex)

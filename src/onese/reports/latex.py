@@ -1,0 +1,139 @@
+"""Any text, and tables of it, as LaTeX that needs no package but booktabs."""
+
+# ruff: noqa: RUF001
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+Row = Sequence[str]
+
+_GREEK = (
+    "αalpha βbeta γgamma δdelta εvarepsilon ϵepsilon ζzeta ηeta θtheta ιiota κkappa λlambda μmu "
+    "νnu ξxi πpi ρrho σsigma ςvarsigma τtau υupsilon φvarphi ϕphi χchi ψpsi ωomega ΓGamma ΔDelta "
+    "∆Delta ΘTheta ΛLambda ΞXi ΠPi ΣSigma ΥUpsilon ΦPhi ΨPsi ΩOmega"
+)
+_SIGNS = (
+    "±pm ∓mp ×times ÷div ·cdot ⋅cdot ∗ast ∞infty ≤leq ⩽leq ≥geq ⩾geq ≠neq ≈approx ∼sim ≡equiv "
+    "∝propto √surd ∑Sigma ∏Pi ∂partial ∇nabla ∈in ∩cap ∪cup ∅emptyset ¬neg ∧wedge ∨vee ℓell "
+    "→rightarrow ←leftarrow ↑uparrow ↓downarrow ↔leftrightarrow ⇒Rightarrow •bullet «ll »gg"
+)
+_SPELT = (
+    {entry[0]: rf"$\{entry[1:]}$" for entry in f"{_GREEK} {_SIGNS}".split()}
+    | dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True))
+    | {character: f"\\{character}" for character in "$%&#_{}"}
+    | {character: f"${character}$" for character in "<>|"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"[": "{[}", "*": "{*}"}  # at the start of a row, these would be read as options
+    | {"−": "$-$", "–": "--", "—": "---", "‐": "-", "⁄": "/", "′": "$'$", "°": r"$^\circ$"}
+    | {"‘": "`", "’": "'", "“": "``", "”": "''", "„": ",,", '"': "''"}
+    | {"đ": "d", "Đ": "D", "ð": "d", "Ð": "D", "þ": "th", "Þ": "Th"}  # not in the default font
+)
+_AS_THEY_ARE = "ßæÆœŒøØłŁı¡¿€£¥¢§¶©®™‰†‡"
+_ACCENTS = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0326\u0327\u0328",
+        "`'^~=u.\"rHvdccc",
+        strict=True,
+    )
+)
+_LETTER = re.compile(r"(.)([\u0300-\u036f]*)")
+_SIGNED_OR_SCIENTIFIC = re.compile(r"(?<![^\s(])(-?)(\d[\d,]*(?:\.\d+)?)(?:e(-?\d+))?(?![\w-])")
+
+_WIDTH = 0.95  # of the line, which leaves room for a paragraph's indent
+_CHARACTERS = 42  # about as many as one of two columns holds
+
+
+def escape(text: str) -> str:
+    """Return text as LaTeX, on one line, with the signs and exponents of its numbers typeset."""
+
+    def typeset(match: re.Match[str]) -> str:
+        sign, digits, exponent = match.groups()
+        power = rf"$\times10^{{{exponent}}}$" if exponent else ""
+        return f"{'$-$' if sign else ''}{digits}{power}"
+
+    return _SIGNED_OR_SCIENTIFIC.sub(typeset, _letters(" ".join(text.split())))
+
+
+def _letters(text: str) -> str:
+    return _LETTER.sub(_accented, unicodedata.normalize("NFD", text))
+
+
+def _accented(match: re.Match[str]) -> str:
+    letter = _character(match[1])
+    for mark in match[2]:
+        if mark in _ACCENTS:
+            letter = rf"\{_ACCENTS[mark]}{{{letter}}}"
+    return letter
+
+
+def _character(character: str) -> str:
+    if character in _SPELT:
+        return _SPELT[character]
+    if unicodedata.category(character) in ("Cc", "Cf", "Mn"):  # none has a shape of its own
+        return ""
+    if character.isascii() or character in _AS_THEY_ARE:
+        return character
+    if (plainer := unicodedata.normalize("NFKD", character)) != character:
+        place = re.match("<(super|sub)>", unicodedata.decomposition(character))
+        return rf"\text{place[1]}script{{{_letters(plainer)}}}" if place else _letters(plainer)
+    # XeTeX and LuaTeX set any script. pdfTeX has no font for it, and shows the code point.
+    return rf"\ifdefined\Umathcode {character}\else\allowbreak(U+{ord(character):04X})\fi{{}}"
+
+
+def tabular(header: Row, rows: Sequence[Row], remarks: Sequence[str]) -> str:
+    """Return a table as wide as the line, whose cells wrap. A row of one cell is a heading."""
+    shares = _shares([header, *(row for row in rows if len(row) > 1)])
+    columns = "".join(rf"@{{}}p{{{_WIDTH * share - 0.0005:.3f}\linewidth}}" for share in shares)
+
+    def across(content: str) -> str:
+        column = rf"@{{}}p{{{_WIDTH}\linewidth}}@{{}}"
+        return rf"\multicolumn{{{len(header)}}}{{{column}}}{{\raggedright {content}}} \\"
+
+    def line(row: Row) -> str:
+        if len(row) == 1:
+            return across(rf"\strut\itshape {_breakable(row[0], 1)}")
+        cells = (
+            rf"\ragged{'left' if place else 'right'} {_breakable(cell, share)}"
+            for place, (cell, share) in enumerate(zip(row, shares, strict=True))
+        )
+        return " & ".join(cells) + r" \tabularnewline"
+
+    footer = [across(rf"\footnotesize {_breakable(' '.join(remarks), 1)}")] if remarks else []
+    return "\n".join(
+        [
+            rf"\begin{{tabular}}{{{columns}@{{}}}}",
+            *(r"\toprule", line(header), r"\midrule", *map(line, rows), r"\bottomrule", *footer),
+            r"\end{tabular}",
+        ]
+    )
+
+
+def _shares(rows: Sequence[Row]) -> list[float]:
+    """Return each column's share of the width. Where they are too wide, the widest give way."""
+    needs = [max(map(len, column)) + 2.0 for column in zip(*rows, strict=True)]
+    limit = max(needs)
+    while sum(min(need, limit) for need in needs) > _CHARACTERS:
+        limit -= 0.25
+    widths = [min(need, limit) for need in needs]
+    spare = (_CHARACTERS - sum(widths)) / len(widths)
+    return [(width + spare) / _CHARACTERS for width in widths]
+
+
+def _breakable(text: str, share: float) -> str:
+    """Return escaped text in which a word too long for its column may break."""
+    room = share * _CHARACTERS - 1
+
+    def pieces(word: str) -> list[str]:
+        if _length(word) <= room or _SIGNED_OR_SCIENTIFIC.fullmatch(word):
+            return [word]
+        parts = re.split(r"(?<=[_(=/:.])(?=[^\W\d_])|(?<=[a-z])(?=[A-Z])", word)
+        return [piece for part in parts for piece in ([part] if _length(part) <= room else part)]
+
+    words = unicodedata.normalize("NFC", text).split()
+    return " ".join(r"\allowbreak{}".join(map(escape, pieces(word))) for word in words)
+
+
+def _length(word: str) -> float:
+    """Return about how many digits wide a word is."""
+    return sum(2 if c in "mwMW" else 1.5 if c.isupper() or not c.isalnum() else 1 for c in word)
