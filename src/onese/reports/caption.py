@@ -164,10 +164,9 @@ def result(curve: Curve, selections: Sequence[Selection]) -> str:
 
 
 def candidates(curve: Curve, positions: list[int]) -> list[str]:
-    """Return each candidate's parameters and size. Those that the order holds are left to it."""
+    """Return each candidate's parameters and size."""
     is_count = words.size_is_x(curve)
-    held = curve.order.held if len(positions) > 1 else ()
-    names = [n for n in (curve.param, *curve.others)[is_count:] if n not in held]
+    names = curve.others if is_count else (curve.param, *curve.others)
     columns = {words.param_name(curve, n): words.values(curve, n, positions) for n in names}
     texts = []
     for turn, position in enumerate(positions):

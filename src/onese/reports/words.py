@@ -3,9 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import compress
+
+import numpy as np
 
 from onese.core import Curve, ModelInfo
-from onese.core.columns import is_number
+from onese.core.columns import is_number, is_unset
 from onese.core.curve import Params
 from onese.core.names import (
     COMPONENTS,
@@ -21,6 +24,7 @@ from onese.core.names import (
 from onese.reports.numbers import MISSING, distinct, number
 
 _SYMBOLS = {"lambda": "λ", "lambdas": "λ", "alpha": "α", "alphas": "α", "gamma": "γ"}
+_COUNT_OR_SHARE = ("max_features", "max_samples", "max_df", "min_df")  # 1 is one, 1.0 is all
 _NAMES = ("Brier", "Cohen", "Davies", "Hamming", "Huber", "Jaccard", "Matthews", "Poisson")
 _UNITS = {
     NONZERO: ("nonzero coefficient", "nonzero coefficients"),
@@ -105,13 +109,15 @@ def values(curve: Curve, name: str, positions: Sequence[int], digits: int = 3) -
     """Return a parameter's values at some candidates, told apart; a dash where it isn't set."""
     found = [curve.params_at(position).get(name, MISSING) for position in positions]
     return [
-        text if is_number(each) else value(curve, name, each)
+        text if is_number(each) and each != 1 else value(curve, name, each)
         for each, text in zip(found, distinct(found, digits), strict=True)
     ]
 
 
 def value(curve: Curve, name: str, given: object) -> str:
     """Return a parameter's value; an estimator or function by its name, if no other shares it."""
+    if isinstance(given, float) and given == 1 and bare(name) in _COUNT_OR_SHARE:
+        return "1.0"
     if is_number(given):
         return number(given)
     return distinct([given, *{id(each): each for each in curve.params[name].tolist()}.values()])[0]
@@ -131,12 +137,23 @@ def order(curve: Curve, best: Params | None = None) -> str:
     if curve.order.by == "size" and curve.size_name in _UNITS:
         simpler = f"fewer {_UNITS[curve.size_name][1]}"
     else:
-        simpler = curve.order.words(partial(param_name, curve), best)
+        each = (
+            curve.order.words(partial(param_name, curve), names) for names in _kinds(curve, best)
+        )
+        simpler = ", or ".join(dict.fromkeys(each))
     if best is not None:
         held = setting(curve, best, curve.order.held)
     elif held := listed([param_name(curve, name) for name in curve.order.held]):
         held += " as in the best candidate"
     return f"{simpler}, holding {held}" if held else simpler
+
+
+def _kinds(curve: Curve, best: Params | None) -> list[list[str]]:
+    """Return the names of the best candidate's parameters; without it, those of each kind."""
+    if best is not None:
+        return [list(best)]
+    is_set = ~np.column_stack([is_unset(column) for column in curve.params.values()])
+    return [list(compress(curve.params, row)) for row in np.unique(is_set, axis=0)]
 
 
 def event(model: ModelInfo) -> str | None:
@@ -148,11 +165,13 @@ def event(model: ModelInfo) -> str | None:
 
 
 def study(model: ModelInfo) -> str:
-    """Return the model and its data, such as "lasso Cox regression (n = 418, 161 events)"."""
+    """Return the model and its data, such as "lasso Cox regression (n = 418; 161 events)"."""
     counts = [] if model.n_rows is None else [f"n = {model.n_rows:,}"]
     if model.n_events is not None:
         counts.append(f"{model.n_events:,} event{'s' * (model.n_events != 1)}")
-    data = ", ".join(counts) + (f" of {event(model)}" if model.n_events and model.event else "")
+    data = "; ".join(counts) + (
+        f", defined as {event(model)}" if model.n_events and model.event else ""
+    )
     name = model.name or "model"
     forced = f"with {listed(model.forced)} unpenalised" if model.forced else ""
     if len(model.forced) > 6:
