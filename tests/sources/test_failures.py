@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
-from sklearn.linear_model import Lasso, LogisticRegression
+from sklearn.linear_model import Lasso
 from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeClassifier
 
@@ -46,11 +46,11 @@ def test_a_failed_fit_given_zero_does_not_win(saved, regression, tmp_path):
 
 
 def test_a_real_score_that_equals_error_score_is_not_a_failure(binary):
-    model = LogisticRegression(solver="liblinear", penalty="l1")
-    grid = {"C": [-1, 1e-4, 0.1, 1]}  # the first fails; the second has no feature, so an AUC of 0.5
+    model = DecisionTreeClassifier(random_state=0)
+    grid = {"ccp_alpha": [-1, 1, 0.05, 0]}  # the first fails; the second leaves an AUC of 0.5
     search = GridSearchCV(model, grid, scoring="roc_auc", error_score=0.5).fit(*binary)
     assert search.cv_results_["mean_test_score"][:2].tolist() == [0.5, 0.5]
-    assert onese.as_curve(search).failed.tolist() == [True, False, False, False]
+    assert onese.as_curve(search).failed.tolist() == [False, False, False, True]
 
 
 def test_coxnet_reads_alike_with_any_error_score():
