@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from onese.refit import Refit as Refit
     from onese.sources.read import as_curve as as_curve
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Loaded on first use, so that a selection never pays for matplotlib or scikit-learn.
 _MODULES = {
