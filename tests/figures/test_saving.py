@@ -49,7 +49,7 @@ def test_a_failed_save_leaves_the_file_whole(tree_table, tmp_path):
         display.save(path)
     assert path.read_text() == "earlier" and list(tmp_path.iterdir()) == [path]
     assert dict(matplotlib.rcParams) == settings
-    with pytest.raises(ValueError, match=r"\.pdf, \.svg or \.png"):
+    with pytest.raises(ValueError, match=r"\.eps.*\.pdf.*\.tiff"):
         display.save(tmp_path / "figure.doc")
 
 

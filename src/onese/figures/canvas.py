@@ -1,73 +1,148 @@
 """New figures, at a journal's widths."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
-from matplotlib import rcParams
+from matplotlib import rcParams, rcParamsDefault
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.lines import Line2D
+from matplotlib.spines import Spine
 
+from onese.core import Note
 from onese.core.columns import is_number
 from onese.core.errors import KeywordError
+from onese.figures import notebook, saving
 
 Width = str | float | None
-COLUMN_INCHES = {"single": 3.4, "double": 7.0}
+NAMED_INCHES = {"single": 3.4, "double": 7.0, "slide": 40 / 3}
+_SLIDE_HEIGHT = 7.5  # inches, at 16:9
 _PADDING = 4  # points
 
 
 class FittedFigure(Figure):
-    """A figure whose one Axes fills it, leaving just the room that the labels need.
+    """A figure whose grid of Axes fills it, leaving just the room that the labels need.
 
-    A layout engine would do the same, but draws everything twice and measures it four times.
-    This stands aside once the user adds an Axes, a figure title, or a layout of their own.
+    Constrained layout does the same, but draws everything twice and measures it four times. It
+    takes over if the user adds an Axes or a figure title; a layout of their own is left alone.
     """
 
-    _fitted: tuple[float, ...] | None = None
+    notes: Sequence[Note] = ()
+    _grid: Sequence[Axes] = ()
+    _gaps = (0.0, 0.0)
+    _fitted: Sequence[tuple[float, ...]] = ()
 
-    def draw(self, renderer: Any) -> None:
-        is_bare = len(self.axes) == 1 and not (self.texts or self.legends)
-        # bbox_inches="tight" has measured the figure already, and crops it by moving its origin.
-        uncropped = np.allclose(
-            self.transFigure.transform([[0, 0], [1, 1]]), self.bbox.get_points()
-        )
-        if is_bare and uncropped and self.get_layout_engine() is None and self._is_untouched():
-            self.fit(renderer)
-        super().draw(renderer)
-
-    def fit(self, renderer: Any = None) -> None:
-        """Set the margins: to a guess, and then, given a renderer, to what the labels take."""
-        # Always starting from the guess makes every drawing the same.
-        size = 72 * self.get_size_inches()
-        em = self.axes[0].xaxis.label.get_fontproperties().get_size_in_points()
-        self._set_margins(em * np.array([[6.5, 4], [1, 3.5]]) / size)
-        ax, margins = self.axes[0], np.zeros((2, 2))
-        for _ in range(0 if renderer is None else 3):
-            ticks, outer = _ticks(ax), ax.get_tightbbox(renderer)
-            assert outer is not None
-            overhang = (outer.get_points() - ax.bbox.get_points()) * [[-1], [1]] / self.bbox.size
-            margins = np.maximum(margins, overhang + _PADDING / size)
-            self._set_margins(margins)
-            if _ticks(ax) == ticks:  # otherwise their labels must be measured again
-                break
+    def fill_with(self, axes: Sequence[Axes], gaps: tuple[float, float]) -> None:
+        """Take charge of these Axes, at least so many font sizes apart across and down."""
+        self._grid, self._gaps = axes, gaps
+        self._fit(None)
 
     def lengthen(self, inches: float) -> None:
         """Make the figure taller."""
         self.set_figheight(self.get_figheight() + inches)
-        self.fit()
+        self._fit(None)
 
-    def _set_margins(self, margins: np.ndarray) -> None:
-        (left, bottom), (right, top) = margins.clip(0, [[0.6], [0.35]])
-        self.subplots_adjust(left, bottom, 1 - right, 1 - top)
-        self._fitted = self.axes[0].get_position().bounds
+    def draw(self, renderer: RendererBase) -> None:
+        # bbox_inches="tight" has measured the figure already, and crops it by moving its origin.
+        corners = self.transFigure.transform([[0, 0], [1, 1]])
+        is_free = np.allclose(corners, self.bbox.get_points()) and self.get_layout_engine() is None
+        with saving.spelt_for_tex(self) if saving.is_for_tex(self) else nullcontext():
+            if self.texts or self.legends or any(ax not in self._grid for ax in self.axes):
+                if is_free and self._is_untouched():
+                    ConstrainedLayoutEngine().execute(self)
+                    self._remember()
+            elif is_free and self._is_untouched():
+                self._fit(renderer)
+            super().draw(renderer)
+
+    @property
+    def _ipython_display_(self) -> Callable[[], None] | None:
+        return self.show_with_notes if self.notes and notebook.is_inline() else None
+
+    def show_with_notes(self) -> None:
+        """Show the figure in a notebook, and its notes beneath it."""
+        notes, self.notes = self.notes, ()  # without them, IPython shows it as any other figure
+        try:
+            notebook.show(self, notes)
+        finally:
+            self.notes = notes
+
+    def _fit(self, renderer: RendererBase | None) -> None:
+        """Set the margins: to a guess, and then, given a renderer, to what the labels take."""
+        axes = [ax for ax in self._grid if ax in self.axes and ax.get_visible()]
+        if not axes:
+            return
+        # Always starting from the guess makes every drawing the same.
+        em = axes[0].xaxis.label.get_fontproperties().get_size_in_points()
+        spans = [_spans(ax) for ax in axes]
+        columns, rows = (max(span[way].stop for span in spans) for way in (0, 1))
+        across, down = self._gaps
+        guess = np.r_[6.5, [across] * (columns - 1), 1], np.r_[3.5, [down] * (rows - 1), 4]
+        self._arrange(axes, [em * gaps for gaps in guess])
+        # For each column and row, the room taken before it and after it, in points.
+        taken = [np.zeros((columns, 2)), np.zeros((rows, 2))]
+        ticks: list[object] = [None] * len(axes)
+        for _ in range(0 if renderer is None else 3):
+            now = [[list(axis.get_majorticklocs()) for axis in (ax.xaxis, ax.yaxis)] for ax in axes]
+            if now == ticks:  # otherwise their labels must be measured again
+                break
+            for ax, span, new, old in zip(axes, spans, now, ticks, strict=True):
+                for room, cells, ends in zip(
+                    taken, span, _overhang(ax, renderer) if new != old else (), strict=False
+                ):
+                    edges = [cells[0], cells[-1]], [0, 1]
+                    room[edges] = np.maximum(room[edges], ends + _PADDING)
+            ticks = list(now)
+            self._arrange(axes, [np.r_[room[:, 0], 0] + np.r_[0, room[:, 1]] for room in taken])
+
+    def _arrange(self, axes: Sequence[Axes], gaps: Sequence[np.ndarray]) -> None:
+        """Place the Axes, given the points before, between and after the columns and the rows."""
+        grid = axes[0].get_gridspec()
+        assert grid is not None
+        ratios, edges = (grid.get_width_ratios(), grid.get_height_ratios()), []
+        for gap, ratio, inches in zip(gaps, ratios, self.get_size_inches(), strict=True):
+            gap = gap / (72 * inches)
+            gap *= min(1, 0.8 / gap.sum())  # however long the labels, the Axes keep some room
+            shares = np.asarray(ratio or [1], dtype=float)[: len(gap) - 1]
+            lengths = (1 - gap.sum()) * shares / shares.sum()
+            ends = np.cumsum(gap[:-1] + lengths)
+            edges.append((ends - lengths, ends))
+        (left, right), (top, bottom) = edges[0], 1 - np.array(edges[1])
+        self.subplots_adjust(left[0], bottom[-1], right[-1], top[0])
+        for ax in axes:
+            columns, rows = _spans(ax)
+            x, y = left[columns[0]], bottom[rows[-1]]
+            ax.set_position((x, y, right[columns[-1]] - x, top[rows[0]] - y))
+            ax.set_in_layout(True)
+        self._remember()
+
+    def _remember(self) -> None:
+        self._fitted = [ax.get_position(original=True).bounds for ax in self._grid]
 
     def _is_untouched(self) -> bool:
-        return self._fitted == self.axes[0].get_position().bounds
+        return self._fitted == [ax.get_position(original=True).bounds for ax in self._grid]
 
 
-def _ticks(ax: Axes) -> list[list[float]]:
-    return [list(axis.get_majorticklocs()) for axis in (ax.xaxis, ax.yaxis)]
+def _spans(ax: Axes) -> tuple[range, range]:
+    cell = ax.get_subplotspec()
+    assert cell is not None
+    return cell.colspan, cell.rowspan
+
+
+def _overhang(ax: Axes, renderer: RendererBase | None) -> np.ndarray:
+    """Return how far an Axes' labels reach, in points: [[left, right], [above, below]]."""
+    # Spines and lines reach no further than the ticks, and are slow to measure.
+    extra = [a for a in ax.get_default_bbox_extra_artists() if not isinstance(a, Spine | Line2D)]
+    outer, inner = ax.get_tightbbox(renderer, bbox_extra_artists=extra) or ax.bbox, ax.bbox
+    pixels = [
+        [inner.x0 - outer.x0, outer.x1 - inner.x1],
+        [outer.y1 - inner.y1, inner.y0 - outer.y0],
+    ]
+    return np.array(pixels) * 72 / ax.figure.dpi
 
 
 def size_in_points(ax: Axes) -> np.ndarray:
@@ -75,11 +150,14 @@ def size_in_points(ax: Axes) -> np.ndarray:
     return np.array(ax.bbox.size) * 72 / ax.figure.dpi
 
 
-def inches(width: Any) -> float:
-    """Return a named or numeric width in inches."""
-    across = COLUMN_INCHES.get(width) if isinstance(width, str) else width
-    if across is None or not (is_number(across) and 1 <= across <= 100):
-        raise KeywordError({"width": width}, ". Pass 'single', 'double', or inches from 1 to 100.")
+def inches(width: object, default: float = 1) -> float:
+    """Return a width in inches. With none, it is ``default`` times the style sheet's."""
+    if width is None:
+        return default * rcParams["figure.figsize"][0]
+    across = NAMED_INCHES.get(width) if isinstance(width, str) else width
+    if not (is_number(across) and 1 <= across <= 100):
+        remedy = ". Pass 'single', 'double', 'slide', or inches from 1 to 100."
+        raise KeywordError({"width": width}, remedy)
     return float(across)
 
 
@@ -92,32 +170,29 @@ def grid(
     *,
     height: float | None = None,
     default: float = 1,
-    **layout: Any,
+    gaps: tuple[float, float] | None = None,
+    layout: str | None = None,
+    **subplots: Any,
 ) -> Iterator[np.ndarray]:
-    """Open a figure that is by default ``shape`` times as tall as wide; close it if drawing fails.
+    """Open a figure, by default ``shape`` times as tall as wide; close it if drawing fails.
 
-    Without a width it is ``default`` times as wide as the style sheet's.
+    ``gaps`` guesses the font sizes between columns and between rows, until they are measured.
     """
-    across = default * rcParams["figure.figsize"][0] if width is None else inches(width)
+    across = inches(width, default)
     if height is not None and not (is_number(height) and 1 <= height <= 100):
         raise KeywordError({"height": height}, ". Pass inches from 1 to 100.")
     import matplotlib.pyplot as plt
 
-    alone = rows == columns == 1
-    narrow = across / columns < 4.5
-    tall = across * shape * (1.15 if narrow else 1) if height is None else height
-    figure = plt.figure(
-        figsize=(across, tall),
-        FigureClass=FittedFigure if alone else Figure,
-        layout=None if alone else "constrained",
-    )
+    narrow, is_slide = across / columns < 4.5, width == "slide"
+    tall = min(across * shape * (1.15 if narrow else 1), _SLIDE_HEIGHT if is_slide else np.inf)
+    figure = plt.figure(figsize=(across, height or tall), FigureClass=FittedFigure, layout=layout)
+    assert isinstance(figure, FittedFigure)
     try:
-        axes = figure.subplots(rows, columns, squeeze=False, **layout)
-        for ax in axes.flat:
-            if width is not None:
-                _set_font_size(ax, 8 if narrow else 9 if across <= 7.5 else 11)
-        if isinstance(figure, FittedFigure):
-            figure.fit()
+        axes = figure.subplots(rows, columns, squeeze=False, **subplots)
+        for ax in axes.flat if width is not None else ():
+            _set_font_size(ax, 18 if is_slide else 8 if narrow else 9 if across <= 7.5 else 11)
+        usual = (1.5 if subplots.get("sharey") else 6, 1.2 if subplots.get("sharex") else 7.5)
+        figure.fill_with(list(axes.flat), gaps or usual)
         yield axes
     except Exception:
         plt.close(figure)
@@ -134,21 +209,39 @@ def single(
     least_ems: float = 0,
 ) -> Iterator[Axes]:
     """Yield the user's Axes, or a new figure's that is at least so many font sizes tall."""
-    if ax is None:
-        with grid(width, shape, height=height) as axes:
-            figure, em = axes[0, 0].figure, axes[0, 0].xaxis.label.get_size()
-            if height is None and (lacking := least_ems * em / 72 - figure.get_figheight()) > 0:
-                figure.lengthen(lacking)
-            yield axes[0, 0]
+    if ax is not None:
+        check_own_axes([ax], width, height)
+        yield ax
         return
-    if not isinstance(ax, Axes):
-        raise TypeError(f"ax is a {type(ax).__name__}. Pass one matplotlib Axes, such as axes[0].")
+    with grid(width, shape, height=height) as axes:
+        figure, em = axes[0, 0].figure, axes[0, 0].xaxis.label.get_size()
+        if height is None and (lacking := least_ems * em / 72 - figure.get_figheight()) > 0:
+            figure.lengthen(lacking)
+        yield axes[0, 0]
+
+
+def check_own_axes(axes: Sequence[object], width: Width, height: float | None) -> None:
+    """Refuse anything but Axes, and a size for a figure that exists already."""
+    for ax in axes:
+        if not isinstance(ax, Axes):
+            kind = type(ax).__name__
+            raise TypeError(f"ax is a {kind}. Pass one matplotlib Axes, such as axes[0].")
     if width is not None or height is not None:
         raise ValueError("width= and height= size a new figure, but ax= was given. Leave one out.")
-    yield ax
+
+
+def is_font_set(*keys: str) -> bool:
+    """Tell whether the user has set the font size, or one of these sizes that follow from it."""
+    return any(
+        rcParams[key] != rcParamsDefault[key]  # type: ignore[index]
+        for key in ("font.size", *keys)
+    )
 
 
 def _set_font_size(ax: Axes, points: float) -> None:
-    ax.tick_params(labelsize=points - 0.5, length=points / 3, pad=points / 3)
-    for label in (ax.xaxis.label, ax.yaxis.label, ax.title):
+    if not is_font_set("xtick.labelsize", "ytick.labelsize"):
+        ax.tick_params(labelsize=points - 0.5, length=points / 3, pad=points / 3)
+    for label in () if is_font_set("axes.labelsize") else (ax.xaxis.label, ax.yaxis.label):
         label.set_fontsize(points)
+    if not is_font_set("axes.titlesize"):
+        ax.title.set_fontsize(points)

@@ -1,30 +1,20 @@
 """What drawing returns: the figure, its parts, and a way to save it for print."""
 
-import io
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from threading import Lock
 from typing import Any
 
-from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from onese.core import Note
 from onese.core.selection import Selection
+from onese.figures import notebook, saving
+from onese.figures.canvas import FittedFigure
 from onese.figures.marks import Marks
 from onese.figures.panel import Panel
 from onese.reports.files import write_whole
 from onese.reports.latex import escape
-
-_FOR_PRINT = {
-    "pdf.fonttype": 42,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "onese",
-    "savefig.bbox": "standard",  # the page keeps the width that was asked for
-}
-_UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": None}
-_SETTINGS_LOCK = Lock()  # rc_context is process-wide: two at once could leave it changed
 
 
 class Display:
@@ -38,6 +28,8 @@ class Display:
     axes_ : list of matplotlib.axes.Axes
     artists_ : dict of list
         The artists of each named part, such as ``artists_["threshold"]``.
+    notes_ : tuple of Note
+        Reasons to distrust the result. A notebook shows them under the figure.
     """
 
     def __init__(
@@ -49,6 +41,8 @@ class Display:
         figure = self.ax_.get_figure(root=True)
         assert figure is not None
         self.figure_: Figure = figure
+        if isinstance(figure, FittedFigure):
+            figure.notes = self.notes_
         self.artists_: dict[str, list[Any]] = {}
         for panel in panels:
             for part, artists in panel.artists.items():
@@ -59,42 +53,34 @@ class Display:
         return escape(self._caption) if latex else self._caption
 
     def save(self, path: str | PathLike[str], *, dpi: float = 600) -> None:
-        """Save for print, with the same bytes on every run.
+        """Save for print.
 
         Parameters
         ----------
         path : path-like
-            Ends in ``.pdf`` (TrueType fonts embedded), ``.svg`` (editable text) or ``.png``.
-            If saving fails, an existing file is left as it was.
+            Ends in ``.pdf`` or ``.eps`` (TrueType fonts embedded), ``.tiff`` (RGB, LZW), ``.svg``
+            (editable text), ``.png``, or any other format of matplotlib's. If saving fails, an
+            existing file is left as it was.
         dpi : float, default=600
-            Resolution of a PNG.
+            Resolution of whatever is stored as pixels.
         """
-        kind = Path(path).suffix.lower().lstrip(".")
-        if kind not in _UNDATED:
+        kind, known = Path(path).suffix.lower()[1:], self.figure_.canvas.get_supported_filetypes()
+        if kind not in known:
+            endings = ", ".join(f".{ending}" for ending in sorted(known))
             raise ValueError(
-                f"The format of {str(path)!r} isn't known. End the name in .pdf, .svg or .png."
+                f"The format of {str(path)!r} isn't known. End it in one of {endings}."
             )
-        content = io.BytesIO()
-        # A layout engine starts from wherever the last drawing left the Axes.
-        moved = self.figure_.axes if self.figure_.get_layout_engine() else []
-        before = [(ax, ax.get_position(original=True), ax.get_in_layout()) for ax in moved]
-        try:
-            with _SETTINGS_LOCK, rc_context(_FOR_PRINT):  # type: ignore[arg-type]
-                self.figure_.savefig(content, format=kind, dpi=dpi, metadata=_UNDATED[kind])
-        finally:
-            for ax, position, in_layout in before:
-                ax.set_position(position)
-                ax.set_in_layout(in_layout)
-        write_whole(path, content.getvalue())
+        write_whole(path, saving.render(self.figure_, kind, dpi))
 
     def _ipython_display_(self) -> None:
-        # Having this method stops the repr line. pyplot shows the figures that it manages.
-        if self.figure_.canvas.manager is None:
-            from IPython.display import display
+        if isinstance(self.figure_, FittedFigure):
+            self.figure_.show_with_notes()
+        else:
+            notebook.show(self.figure_, self.notes_)
+        if self.figure_.canvas.manager is not None and notebook.is_inline():
+            import matplotlib.pyplot as plt
 
-            png = io.BytesIO()
-            self.figure_.savefig(png, format="png")
-            display({"image/png": png.getvalue()}, raw=True)
+            plt.close(self.figure_)  # or pyplot would show it again as the cell ends
 
 
 class SelectionDisplay(Display):

@@ -58,8 +58,7 @@ def draw_candidates(panel: Panel, marks: Marks, xs: XPositions, layers: Layers) 
     if layers.train and curve.train is not None:
         look = {"color": panel.faint(0.8), "lw": 1.1, "key": "training", "zorder": 2.2}
         means.join(panel, "train", xs, in_order, curve.train, ls=(0, (3, 1, 1, 1, 1, 1)), **look)
-    if marks.selections:
-        draw_thresholds(panel, marks, xs, in_order)
+    draw_thresholds(panel, marks, xs, in_order)
     draw_marked_points(panel, marks, xs)
     draw_marker_lines(panel, marks, xs)
     return rows

@@ -2,22 +2,25 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
-from matplotlib.text import Text
+from matplotlib.patches import Patch
 
 from onese.figures import text
 from onese.figures.canvas import size_in_points
+from onese.figures.text import Label
 
 _CLEARANCE = 2.5  # points
 LEADER = 14  # points between a path's end and its name
 Box = tuple[float, float, float, float]  # left, bottom, right, top
 
 
-def extent(label: Text) -> tuple[float, float]:
+def extent(label: Label) -> tuple[float, float]:
+    """Return a label's width and height."""
     font, content = label.get_fontproperties(), label.get_text()
     lines = content.count("\n") + 1 + 0.2 * ("^{" in content)  # an exponent stands taller
     return text.width(content, font), lines * text.LINE_HEIGHT * font.get_size_in_points()
@@ -26,7 +29,7 @@ def extent(label: Text) -> tuple[float, float]:
 class FreeSpace:
     """The Axes in points, and what is on it: for each column, the lowest and highest data."""
 
-    def __init__(self, ax: Any, shrink: float) -> None:
+    def __init__(self, ax: Axes, shrink: float) -> None:
         self.ax = ax
         self.width, self.height = shrink * size_in_points(ax)
         self.low = np.full(int(self.width) + 1, np.inf)
@@ -34,13 +37,25 @@ class FreeSpace:
         self.vlines: list[float] = []
         self.hlines: list[float] = []
         self.taken: list[Box] = []
+        self.legend_corner: tuple[float, float] | None = None  # as fractions of the Axes
 
-    def points(self, artist: Any) -> np.ndarray:
+    def points(self, artist: Line2D | Patch) -> np.ndarray:
+        """Return an artist's vertices, in points from the lower left corner."""
         vertices = artist.get_xydata() if isinstance(artist, Line2D) else artist.get_path().vertices
-        pixels = artist.get_transform().transform(vertices)
+        return self._from_pixels(artist.get_transform().transform(vertices))
+
+    def _from_pixels(self, pixels: np.ndarray) -> np.ndarray:
         return (pixels - self.ax.bbox.min) / self.ax.bbox.size * (self.width, self.height)
 
-    def add_data(self, artists: Iterable[Any]) -> None:
+    def reserve(self, item: Label | Legend, renderer: RendererBase | None) -> None:
+        """Keep other labels off one that the user has placed."""
+        left, bottom, right, top = self._from_pixels(
+            item.get_window_extent(renderer).get_points()
+        ).flat
+        self.taken.append((left, bottom, right, top))
+
+    def add_data(self, artists: Iterable[Line2D | Patch]) -> None:
+        """Record where these artists lie, so that labels can avoid them."""
         for artist in artists:
             if not artist.get_visible():
                 continue
@@ -69,6 +84,7 @@ class FreeSpace:
         return np.column_stack([np.r_[x, x - 0.5], np.r_[y, y]])
 
     def is_free(self, box: Box, *, of_data: bool = True) -> bool:
+        """Tell whether a box is inside the Axes and clear of labels, and by default of data."""
         left, bottom, right, top = box
         if left < 1 or bottom < 1 or right > self.width - 1 or top > self.height - 1:
             return False
@@ -84,6 +100,7 @@ class FreeSpace:
         return bool(((self.high[columns] < bottom - 1) | (self.low[columns] > top + 1)).all())
 
     def crossings(self, left: float, right: float) -> int:
+        """Count the vertical lines between two x positions."""
         return sum(left - _CLEARANCE < x < right + _CLEARANCE for x in self.vlines)
 
     def rows(self, height: float) -> Iterator[tuple[int, float]]:
@@ -100,13 +117,12 @@ class FreeSpace:
                 return option
         return None
 
-    def put(self, label: Text, box: Box, align: str) -> None:
+    def put(self, label: Label, box: Box, align: str) -> None:
         # Anchored on the side of its line, since the measured width is generous.
         x = {"left": box[0], "center": (box[0] + box[2]) / 2, "right": box[2]}[align]
-        label.set_position((x / self.width, (box[1] + box[3]) / 2 / self.height))
-        label.set(ha=align, va="center")
+        label.place(x / self.width, (box[1] + box[3]) / 2 / self.height, ha=align, va="center")
 
-    def sides(self, label: Text, x: float) -> list[tuple[float, float, str]]:
+    def sides(self, label: Label, x: float) -> list[tuple[float, float, str]]:
         """Return the cost, left edge and alignment of each way to set a label by its line."""
         width, gap = extent(label)[0], 1.5 * _CLEARANCE
         inward = 0.1 * np.sign(np.mean(self.vlines or [x]) - x)
@@ -116,11 +132,12 @@ class FreeSpace:
         return [(cost + 4 * self.crossings(at, at + width), at, align) for cost, at, align in ways]
 
     def ceiling(self, x: float) -> float:
-        """Return how high an upright line can reach before it meets a label."""
+        """Return how high a vertical line can reach before it meets a label."""
         met = (y0 - 1 for x0, y0, x1, _ in self.taken if x0 - 2 < x < x1 + 2)
         return min(met, default=self.height)
 
-    def beside_upright(self, label: Text, x: float) -> bool:
+    def beside_vline(self, label: Label, x: float) -> bool:
+        """Place a vertical line's label; tell whether it found room at the top."""
         (width, height), ceiling = extent(label), self.ceiling(x)
         options = [
             (
@@ -142,8 +159,9 @@ class FreeSpace:
         is_high = self.height - box[3] < above + box[3] - box[1]
         return is_high and box[1] > max([0, *self.hlines, *on_line[on_line < self.height]])
 
-    def beside_level(self, label: Text, y: float) -> bool:
-        label.set_text(label.get_text().replace("\n", " "))
+    def beside_hline(self, label: Label, y: float) -> bool:
+        """Place a horizontal line's label, and tell whether there was room."""
+        label.set_text(re.sub(r"\n(?=[+−] )", " ", label.get_text()))
         width, height = extent(label)
         last = self.width - width - 2 * _CLEARANCE
         options = []
@@ -163,7 +181,7 @@ class FreeSpace:
             self.put(label, *found[1:])
         return found is not None
 
-    def in_right_margin(self, labels: list[tuple[Text, float]]) -> None:
+    def in_right_margin(self, labels: list[tuple[Label, float]]) -> None:
         """Set labels at their lines' ends, where nothing can be in the way."""
         for label, _ in labels:
             label.set_text(re.sub(r" (?=[+−] )", "\n", label.get_text()))
@@ -172,11 +190,14 @@ class FreeSpace:
         for (label, _), y in zip(labels, centres, strict=True):
             self.put(label, (self.width + _CLEARANCE, y, self.width, y), "left")
 
-    def anywhere(self, item: Text | Legend, renderer: Any) -> bool:
-        if isinstance(item, Text):
+    def anywhere(self, item: Label | Legend, renderer: RendererBase | None) -> bool:
+        """Place a remark or a legend near a corner, and tell whether there was room."""
+        if isinstance(item, Label):
             width, height = extent(item)
         else:
-            width, height = item.get_window_extent(renderer).size * 72 / self.ax.figure.dpi
+            width, height = (
+                np.array(item.get_window_extent(renderer).size) * 72 / self.ax.figure.dpi
+            )
         last = max(self.width - width - _CLEARANCE, 1)
         top = max(self.height - height - _CLEARANCE, 1)
         options = [
@@ -191,39 +212,44 @@ class FreeSpace:
             for y in np.linspace(min(_CLEARANCE, top), top, 16)
         ]
         found = self.claim(options)
-        if isinstance(item, Text):
+        if isinstance(item, Label):
             self.put(item, *(found or self.claim(options, of_data=False) or min(options))[1:])
             return found is not None
         if found is None or found[0] >= 2:  # a legend would hide a marker's line
             return False
-        item.set_bbox_to_anchor((found[1][0] / self.width, found[1][1] / self.height))
+        self._put_legend(item, found[1][0] / self.width, found[1][1] / self.height)
         return True
 
-    def beneath(self, legend: Legend, renderer: Any) -> None:
+    def beneath(self, legend: Legend, renderer: RendererBase | None) -> None:
         """Set a legend under the x axis's label."""
         axes, own = self.ax.bbox, legend.get_window_extent(renderer)
         floor = (self.ax.xaxis.get_tightbbox(renderer) or axes).y0
         bottom = min(floor, axes.y0) - axes.y0 - own.height - 3 * self.ax.figure.dpi / 72
-        legend.set_bbox_to_anchor(
-            (
-                min(0.5 - own.width / axes.width / 2, 1 - own.width / axes.width),
-                bottom / axes.height,
-            )
-        )
+        share = own.width / axes.width
+        self._put_legend(legend, min(0.5 - share / 2, 1 - share), bottom / axes.height)
 
-    def name_ends(self, tags: list[tuple[Text, Line2D]], side: int) -> None:
+    def _put_legend(self, legend: Legend, left: float, bottom: float) -> None:
+        self.legend_corner = (float(left), float(bottom))
+        legend.set_loc(self.legend_corner)
+
+    def name_ends(self, names: list[tuple[Label, Line2D]], side: int, *, outside: bool) -> None:
         """Stack names beside the ends of their paths, each on a leader that starts there."""
-        ends = np.array([self.points(leader)[0] for _, leader in tags])
-        extents = np.array([extent(label) for label, _ in tags])
+        ends = np.array([self.points(leader)[0] for _, leader in names])
+        extents = np.array([extent(label) for label, _ in names])
         heights = text.spread(ends[:, 1], 0.92 * extents[:, 1], 2, self.height - 2)
         to_data = self.ax.transAxes + self.ax.transData.inverted()
         for (label, leader), (x, _), (width, height), y in zip(
-            tags, ends, extents, heights, strict=True
+            names, ends, extents, heights, strict=True
         ):
-            tip = to_data.transform(((x + side * (LEADER - 2)) / self.width, y / self.height))
-            leader.set_data(np.transpose([np.asarray(leader.get_xydata())[0], tip]))
+            in_view = 0 <= x <= self.width
+            if outside:
+                x = self.width - LEADER / 2 if side > 0 else LEADER / 2
             left = x + LEADER if side > 0 else x - LEADER - width
             self.taken.append((left, y - height / 2, left + width, y + height / 2))
             self.put(label, self.taken[-1], "left" if side > 0 else "right")
-            if not 0 <= x <= self.width:  # zoomed away
-                label.set_position((np.nan, np.nan))
+            tip = to_data.transform(((x + side * (LEADER - 2)) / self.width, y / self.height))
+            if not in_view:
+                label.place(np.nan, np.nan)
+            if label.is_moved or not in_view:
+                tip *= np.nan
+            leader.set_data(np.transpose([np.asarray(leader.get_xydata())[0], tip]))

@@ -25,8 +25,8 @@ def draw_legend(panel: Panel) -> None:
         ["key"] * len(names),  # matplotlib would drop a name that starts with an underscore
         ncols=max(1, min(int(0.85 * panel.width / widest), 3)) if crowded else 1,
         prop=font,
-        loc="lower left",
-        **{"borderaxespad": 0, "borderpad": 0.4, "labelspacing": 0.3, "columnspacing": 1},
+        loc=(0, 0),
+        **{"borderpad": 0.4, "labelspacing": 0.3, "columnspacing": 1},
         **{"handlelength": 2.4, "handletextpad": 0.5, "labelcolor": [panel.ink] * len(names)},
         **{
             "frameon": True,

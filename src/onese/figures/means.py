@@ -69,6 +69,8 @@ def draw_spread(
         (x, bottom, _), (_, _, top) = _outline(xs, rows, low), _outline(xs, rows, high)
         corners = np.column_stack([np.r_[x, x[::-1]], np.r_[bottom, top[::-1]]])
         area = Polygon(corners, color=color or panel.colors[0], alpha=0.17, lw=0, zorder=1.6)
+        if not panel.series:  # opaque, for EPS, and so behind the grid lines
+            area.set(color=panel.faint(0.17, panel.colors[0]), alpha=None, zorder=0.4)
         panel.ax.update_datalim(corners)  # add_patch would do this, one vertex at a time
         panel.add("band", panel.ax.add_artist(area))
     else:
@@ -82,7 +84,7 @@ def draw_points(
     panel: Panel, marks: Marks, xs: XPositions, rows: np.ndarray, color: ColorType
 ) -> None:
     """Draw the means: filled inside the first rule's threshold, otherwise hollow."""
-    curve, inside = marks.curve, marks.inside & bool(marks.selections)
+    curve, inside = marks.curve, marks.inside
     size = np.clip(panel.width / panel.scale / len(np.unique(xs.at[rows])), 2.8, 5)
     look = {"marker": "o", "ms": size, "mew": min(size / 5, 0.9), "rasterized": len(rows) > 5000}
     hollow, filled = rows[~inside[rows]], rows[inside[rows]]
@@ -118,18 +120,10 @@ def draw_means(panel: Panel, marks: Marks, xs: XPositions, band: bool | None) ->
     if curve.order.by or xs.scale != "even":  # unordered categories aren't a path
         look = {"color": blue, "lw": 1.3} if curve.others else {"color": panel.faint(0.55)}
         key = names.get(curve.group[marks.choice])
-        join(panel, "line", xs, rows, curve.mean, key=key, zorder=2.6, **look)
+        on_path = np.where(np.isin(xs.at, xs.unordered), np.nan, curve.mean)
+        join(panel, "line", xs, rows, on_path, key=key, zorder=2.6, **look)
     if not dense:
-        draw_points(
-            panel,
-            marks,
-            xs,
-            np.flatnonzero(
-                marks.in_chosen_group
-                | (marks.selections[0].eligible if marks.selections else False)
-            ),
-            blue,
-        )
+        draw_points(panel, marks, xs, np.flatnonzero(marks.in_chosen_group | marks.inside), blue)
     elif marks.thresholds:
         inside = np.where(marks.inside, curve.mean, np.nan)
         join(panel, "eligible", xs, rows, inside, color=blue, lw=2, zorder=3.1)

@@ -9,12 +9,11 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb, to_rgba
 from matplotlib.lines import Line2D
-from matplotlib.text import Text
 from matplotlib.typing import ColorType, LineStyleType
 from numpy.typing import ArrayLike
 
 from onese.figures import text
-from onese.figures.canvas import size_in_points
+from onese.figures.canvas import is_font_set, size_in_points
 from onese.figures.label_layout import LabelLayout
 from onese.figures.theme import DASHES, ON_DARK, ON_LIGHT, SHAPES, Style
 
@@ -61,9 +60,10 @@ class Panel:
 
         self.width, self.height = size_in_points(ax)
         self.font = ax.xaxis.get_major_ticks(1)[0].label1.get_fontproperties().copy()
-        roomy = max(7.0, min(self.width / 24, self.height / 15))
+        least = 0.8 * self.font.get_size_in_points() if is_font_set("xtick.labelsize") else 7
+        roomy = max(least, min(self.width / 24, self.height / 15))
         self.font.set_size(min(0.95 * self.font.get_size_in_points(), roomy))
-        self.scale = min(self.font.get_size_in_points() / 9.5, 1.5)  # of lines and markers
+        self.scale = min(self.font.get_size_in_points() / 9.5, 1.8)  # of lines and markers
 
     def faint(self, strength: float, color: ColorType | None = None) -> ColorType:
         """Mix a colour, by default the ink, with the background."""
@@ -88,6 +88,8 @@ class Panel:
             artist.set(**setting)
         self.artists.setdefault(part, []).append(artist)
         if key and artist.get_visible():
+            if key not in self.legend_entries:
+                artist.set_label(text.literal(key))  # for a legend of the user's own
             self.legend_entries[key] = artist
         return artist
 
@@ -117,10 +119,16 @@ class Panel:
         heights = np.column_stack([low, high, np.full(len(x), np.nan)]).ravel()
         return self.line(part, np.repeat(x, 3), heights, solid_capstyle="butt", **look)
 
-    def label(self, part: str, content: str, color: ColorType | None = None, **look: Any) -> Text:
+    def label(
+        self, part: str, content: str, color: ColorType | None = None, **look: Any
+    ) -> text.Label:
         """Add a label, to be placed when the figure is drawn."""
         look = {"fontproperties": self.font, "color": color or self.ink, "zorder": 6} | look
-        label = self.ax.text(0, 0, content, transform=self.ax.transAxes, **text.PLAIN, **look)
+        label = text.Label(
+            0, 0, content, transform=self.ax.transAxes, clip_on=False, **text.PLAIN, **look
+        )
+        label.place(0, 0)
+        self.ax.add_artist(label)
         return self.add(part, label)
 
     def notice(self, content: str, **look: Any) -> None:

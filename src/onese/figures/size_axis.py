@@ -1,14 +1,16 @@
 """The top axis of model sizes."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib import rcParams
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.lines import Line2D
 from matplotlib.markers import TICKUP
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
+from matplotlib.typing import ColorType
+from numpy.typing import ArrayLike
 
 from onese.figures import text
 from onese.figures.canvas import size_in_points
@@ -24,11 +26,16 @@ class SizeAxis(Artist):
     ``labels`` and ``ticks`` hold what was last drawn.
     """
 
-    axes: Any
+    axes: Axes
     zorder = 2.5  # before the Axes' titles, which it lifts clear
 
     def __init__(
-        self, panel: Panel, at: np.ndarray, size: np.ndarray, marked: list[tuple], title: str
+        self,
+        panel: Panel,
+        at: np.ndarray,
+        size: np.ndarray,
+        marked: list[tuple[float, float, ColorType]],
+        title: str,
     ) -> None:
         super().__init__()
         known = ~np.isnan(size + at)
@@ -36,8 +43,9 @@ class SizeAxis(Artist):
         self._font, self._color = panel.font.copy(), panel.ax.xaxis.label.get_color()
         every = np.r_[self._size, [size for _, size, _ in marked]]
         self._format = ("{:,.1f}" if (every % 1).any() else "{:,.0f}").format
-        self._pool: list[Text] = []
-        self.labels: list[Text] = []
+        self._title_y = 1.0
+        self._pool: list[text.Label] = []
+        self.labels: list[text.Label] = []
         panel.ax.add_artist(self).set_clip_on(False)
         self.ticks = Line2D([], [], ls="none", mec=self._color, transform=panel.ax.transAxes)
         self.ticks.set(figure=panel.ax.figure, marker=TICKUP, mew=rcParams["xtick.major.width"])
@@ -45,24 +53,24 @@ class SizeAxis(Artist):
         self.title.set_text(text.wrap(title, panel.width, self._font))
         panel.add("size_axis", self)
 
-    def set_color(self, color: Any) -> None:
+    def set_color(self, color: ColorType) -> None:
         """Set the colour of the sizes that aren't marked."""
         self._color = color
 
-    def set_fontsize(self, size: Any) -> None:
+    def set_fontsize(self, size: float | str) -> None:
         """Set the size of the numbers."""
         self._font.set_size(size)
 
     def get_children(self) -> list[Artist]:
         return [self.ticks, *self.labels, self.title]
 
-    def draw(self, renderer: Any) -> None:
+    def draw(self, renderer: RendererBase) -> None:
         if self.get_visible():
             self._arrange()
             for child in self.get_children():
                 child.draw(renderer)
 
-    def get_tightbbox(self, renderer: Any = None) -> Bbox:
+    def get_tightbbox(self, renderer: RendererBase | None = None) -> Bbox:
         width, top = self.axes.bbox.width, self._arrange()
         pixels = self.axes.figure.dpi / 72
         x0, x1 = self.axes.bbox.intervalx
@@ -75,9 +83,10 @@ class SizeAxis(Artist):
         # Like matplotlib, let a long title overhang rather than squeeze the Axes.
         return Bbox.union([strip, *(Bbox([[x0, box.y0], [x1, box.y1]]) for box in titles)])
 
-    def _new_text(self) -> Text:
-        label = Text(ha="center", va="bottom", fontproperties=self._font, **text.PLAIN)
+    def _new_text(self) -> text.Label:
+        label = text.Label(ha="center", va="bottom", fontproperties=self._font, **text.PLAIN)
         label.set(transform=self.axes.transAxes, figure=self.axes.figure, color=self._color)
+        label.place(0, 0)
         return label
 
     def _axes_titles(self) -> list[Text]:
@@ -94,27 +103,29 @@ class SizeAxis(Artist):
         self.labels = self._pool[: len(entries)]
         top = (_TICK + _GAP) * em
         for label, (_, centre, content, color) in zip(self.labels, entries, strict=True):
-            label.set_position((centre / width, 1 + top / height))
+            label.place(centre / width, 1 + top / height)
             label.set_text(content)
             label.set_color(color)
             label.set_fontproperties(self._font)
         self.ticks.set_data([entry[0] / width for entry in entries], [1] * len(entries))
         self.ticks.set_markersize(_TICK * em)
         top += text.LINE_HEIGHT * em
-        self.title.set_position((0.5, 1 + top / height))
+        self.title.place(0.5, 1 + top / height)
         if self.title.get_visible():
             lines = self.title.get_text().count("\n") + 1
             top += lines * text.LINE_HEIGHT * self.title.get_fontproperties().get_size_in_points()
         for title in self._axes_titles():
-            title.set_y(max(title.get_position()[1], 1 + top / height))
+            if title.get_position()[1] in (1, self._title_y):  # any other height is the user's
+                title.set_y(1 + top / height)
+        self._title_y = 1 + top / height
         return top
 
-    def _choose(self, width: float, em: float) -> list[tuple[float, float, str, Any]]:
+    def _choose(self, width: float, em: float) -> list[tuple[float, float, str, ColorType]]:
         """Return each label's tick, centre, text and colour."""
         forward = self.axes.xaxis.get_transform().transform
         left, right = forward(self.axes.get_xlim())
 
-        def across(at: Any) -> np.ndarray:
+        def across(at: ArrayLike) -> np.ndarray:
             return width * (forward(at) - left) / (right - left)
 
         marked = [(across([at])[0], self._format(size), color) for at, size, color in self._marked]

@@ -10,11 +10,35 @@ from unicodedata import east_asian_width
 import numpy as np
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.ft2font import LoadFlags
+from matplotlib.text import Text
+from numpy.typing import ArrayLike
 
 # With these, a label means the same under any style sheet.
 PLAIN: dict[str, Any] = {"usetex": False, "parse_math": True}
 LINE_HEIGHT = 1.25  # in font sizes
 _MATH = re.compile(r"(?<!\\)\$(.*?)(?<!\\)\$")
+
+
+class Label(Text):
+    """Text that is placed anew at each drawing, until the user places it."""
+
+    _placed: tuple[object, ...] | None = None
+
+    def place(self, x: float, y: float, **alignment: str) -> None:
+        """Move the label, unless the user has."""
+        if not self.is_moved:
+            self.set(position=(x, y), **alignment)
+            self._placed = self._placing()
+
+    @property
+    def is_moved(self) -> bool:
+        """Whether the user has set the position or the alignment."""
+        return self._placed not in (None, self._placing())
+
+    def _placing(self) -> tuple[object, ...]:
+        # As text, so that the NaN of a hidden label equals itself.
+        position = str(tuple(map(float, self.get_unitless_position())))
+        return position, self.get_horizontalalignment(), self.get_verticalalignment()
 
 
 def literal(text: object) -> str:
@@ -70,7 +94,7 @@ def by_phrase(phrases: Sequence[str], room: float, font: FontProperties, max_lin
     return "\n".join(wrap(phrase, room, font, max_lines) for phrase in phrases)
 
 
-def spread(centres: Any, lengths: Any, low: float, high: float) -> np.ndarray:
+def spread(centres: ArrayLike, lengths: ArrayLike, low: float, high: float) -> np.ndarray:
     """Move labels along a line, as little as keeps them apart and between two bounds."""
     order = np.argsort(centres, kind="stable")
     lengths = np.broadcast_to(lengths, order.shape)[order]

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import count
-from typing import Any
 
 import numpy as np
 from matplotlib.axis import Axis
-from matplotlib.ticker import Formatter, Locator, MaxNLocator, NullLocator
+from matplotlib.ticker import Locator, MaxNLocator, NullLocator, ScalarFormatter
 
 from onese.figures import text
 from onese.figures.canvas import size_in_points
@@ -23,14 +22,34 @@ def typeset(number: str) -> str:
     return rf"$\mathdefault{{{factor}10^{{{int(exponent)}}}}}$"
 
 
-class PlainFormatter(Formatter):
-    """Numbers with thousands separators and no offset; ``named`` positions show their value."""
+class PlainFormatter(ScalarFormatter):
+    """Numbers with thousands separators and no offset; ``named`` positions show their value.
 
-    def __init__(self, named: dict[float, Any] | None = None) -> None:
-        self.named = named or {}
+    After ``ax.ticklabel_format(...)`` the numbers are matplotlib's own.
+    """
+
+    def __init__(self, named: dict[float, object] | None = None) -> None:
+        super().__init__()
+        self.set_usetex(False)
+        self.named, self._is_plain = named or {}, True
+
+    def set_scientific(self, b: bool) -> None:
+        super().set_scientific(b)
+        self._is_plain = False
+
+    def set_powerlimits(self, lims: tuple[int, int]) -> None:
+        super().set_powerlimits(lims)
+        self._is_plain = False
+
+    def set_useOffset(self, val: bool | float) -> None:
+        super().set_useOffset(val)
+        if val:
+            self._is_plain = False
 
     def __call__(self, x: float, pos: int | None = None) -> str:
-        return self.format_ticks([x])[0]
+        return (
+            self.format_ticks([x])[0] if self._is_plain or x in self.named else super().__call__(x)
+        )
 
     def format_ticks(self, values: Sequence[float]) -> list[str]:
         named = [value for value in values if value in self.named]
@@ -39,13 +58,16 @@ class PlainFormatter(Formatter):
         labels |= zip(numbers, self._numbers(np.array(numbers, dtype=float)), strict=True)
         return [labels[value] for value in values]
 
-    def _names(self, values: list[Any]) -> list[str]:
+    def _names(self, values: list[object]) -> list[str]:
         return [
             typeset(name) if isinstance(value, float | int) else text.literal(_clipped(name))
             for value, name in zip(values, distinct(values, 2), strict=True)
         ]
 
     def _numbers(self, values: np.ndarray) -> list[str]:
+        if not self._is_plain:
+            self.set_locs(values.tolist())
+            return [self(value) for value in values]
         sizes = np.abs(values[np.abs(values) > 0])
         if not sizes.size:
             return ["0"] * len(values)
@@ -74,7 +96,8 @@ class RoomyLocator(Locator):
     always show. ``preferred`` ones replace the round ticks if there is room.
     """
 
-    axis: Any
+    axis: Axis
+    nbins: int | None = None
 
     def __init__(
         self,
@@ -85,18 +108,22 @@ class RoomyLocator(Locator):
     ) -> None:
         self.scale, self.span, self.extra, self.preferred = scale, span, extra, preferred
 
-    def __call__(self) -> Any:
+    def set_params(self, nbins: int | None = None, **others: object) -> None:
+        """Take ``nbins`` from ``ax.locator_params``."""
+        self.nbins = nbins
+
+    def __call__(self) -> np.ndarray:  # type: ignore[override]
         return self.tick_values(*self.axis.get_view_interval())
 
-    def tick_values(self, vmin: float, vmax: float) -> Any:
+    def tick_values(self, vmin: float, vmax: float) -> np.ndarray:  # type: ignore[override]
         low, high = sorted((vmin, vmax))
         font = self.axis.get_major_ticks(1)[0].label1.get_fontproperties()
-        em, is_x = font.get_size_in_points(), self.axis.axis_name == "x"
+        em, is_x = font.get_size_in_points(), self.axis is self.axis.axes.xaxis
         length = size_in_points(self.axis.axes)[0 if is_x else 1]
         forward = self.axis.get_transform().transform
         per_unit = length / np.ptp(forward([low, high]))
         extra = np.array([at for at in self.extra if low <= at <= high])
-        most = int(np.clip(length / (em * (4.5 if is_x else 2.4)), 3, 8))
+        most = self.nbins or int(np.clip(length / (em * (4.5 if is_x else 2.4)), 3, 8))
         low, high = max(low, self.span[0]), min(high, self.span[1])
         if low > high:
             return extra
@@ -107,7 +134,7 @@ class RoomyLocator(Locator):
             ticks = np.sort(np.append(ticks, extra))
             room = np.full(len(ticks), 1.1 * em)
             if is_x and not self.axis.get_major_ticks(1)[0].label1.get_rotation():
-                labels = self.axis.get_major_formatter().format_ticks(ticks)
+                labels = self.axis.get_major_formatter().format_ticks(ticks.tolist())
                 room = np.array([text.width(label, font) + 0.7 * em for label in labels])
             if (np.diff(forward(ticks)) * per_unit >= (room[1:] + room[:-1]) / 2).all():
                 break
@@ -128,7 +155,7 @@ class RoomyLocator(Locator):
             for stride in range(1 + len(powers) // 11, len(powers) + 2):
                 yield 10 ** powers[powers % stride == 0]
         else:
-            if self.preferred:
+            if self.preferred and not self.nbins:
                 yield np.array(self.preferred)
             for bins in range(most, 0, -1):
                 whole = self.scale == "count"
@@ -139,7 +166,7 @@ class RoomyLocator(Locator):
 
 
 def use_plain_ticks(
-    axis: Axis, locator: Locator | None = None, named: dict[float, Any] | None = None
+    axis: Axis, locator: Locator | None = None, named: dict[float, object] | None = None
 ) -> None:
     """Give an axis these ticks in place of matplotlib's."""
     axis.set_major_locator(locator or RoomyLocator())

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from matplotlib import rcParams
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.markers import TICKDOWN, TICKUP
 from matplotlib.transforms import Bbox, TransformedBbox
 
@@ -189,17 +190,24 @@ def draw_x_axis(panel: Panel, xs: XPositions, *, has_gutter: bool = False) -> No
     if xs.scale == "even":
         _tilt_crowded_categories(panel, xs)
 
-    font = ax.xaxis.label.get_fontproperties()
-    cue = _CUES[xs.simpler_side * (-1 if ax.xaxis_inverted() else 1)]
-    name = text.wrap(xs.name, 0.85 * panel.width - text.width(cue, font), font)
-    ax.set_xlabel(f"{name}  {cue}".strip(), fontproperties=font, **text.PLAIN)
-    ax.callbacks.connect("xlim_changed", partial(_turn_cue, xs.simpler_side))
+    label_with_cue(ax.xaxis, xs.name, xs.simpler_side, panel.width)
 
 
-def _turn_cue(side: int, ax: Axes) -> None:
-    """Keep the arrow pointing at the simpler models when the user inverts the axis."""
-    side = -side if ax.xaxis_inverted() else side
-    ax.xaxis.label.set_text(ax.get_xlabel().replace(_CUES[-side], _CUES[side]))
+def label_with_cue(axis: Axis, name: str, side: int, room: float) -> None:
+    """Label an x or y axis with a name, and an arrow that keeps pointing at the simpler side."""
+    font = axis.label.get_fontproperties()
+    cue = _CUES[-side if axis.get_inverted() else side]
+    beside = 0.85 * room - text.width(cue, font)
+    gap = "  " if text.width(text.literal(name), font) <= beside else "\n"
+    name = text.wrap(name, 0.9 * room, font)
+    axis.set_label_text(f"{name}{gap}{cue}".strip(), fontproperties=font, **text.PLAIN)
+    changed = "xlim_changed" if axis is axis.axes.xaxis else "ylim_changed"
+    axis.axes.callbacks.connect(changed, partial(_turn_cue, axis, side))
+
+
+def _turn_cue(axis: Axis, side: int, _: Axes) -> None:
+    side = -side if axis.get_inverted() else side
+    axis.label.set_text(axis.get_label_text().replace(_CUES[-side], _CUES[side]))
 
 
 def _draw_log_ticks(panel: Panel, span: tuple[float, float]) -> None:

@@ -1,9 +1,11 @@
 """The y axis: its scale and label, and what is left off it."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.lines import Line2D
 
 from onese.core import Curve
@@ -18,7 +20,6 @@ from onese.reports.numbers import number
 
 _LOG_FROM = 8  # worst error over best, beyond which a linear axis would flatten the decision
 _FAR, _GAP = 40, 3  # an outlier is so many SEs behind, and so many times as far as the rest
-_ON_LOG = ", log scale"
 
 
 class YScale(NamedTuple):
@@ -55,7 +56,7 @@ def _reach(marks: Marks) -> float:
     """Return the worst loss that plays a part in the decision."""
     curve, best = marks.curve, marks.best
     se = 0 if curve.se is None else np.nan_to_num(curve.se[best])
-    levels = [s.threshold for s in marks.selections if not s.rule.per_candidate]
+    levels = [value for rule, _, value, _ in marks.thresholds if not rule.per_candidate]
     sign = -1 if curve.greater_is_better else 1
     return max(curve.loss[best] + se, *curve.loss[marks.positions], *(sign * np.array(levels)))
 
@@ -79,7 +80,8 @@ def leave_out_far(panel: Panel, curves: Sequence[tuple[Curve, XPositions]], cuto
     for line in panel.artists.get("line", ()):  # it would shoot through the labels
         line.set_ydata(np.where(sign * line.get_ydata() > cutoff, np.nan, line.get_ydata()))
     worst = number(mean[np.nanargmax(loss)]).replace("-", "−")
-    pointer = _OffScale(at[far], mean[far], ls="none", marker="v" if is_score else "^")
+    pointer = OffScale(at[far], mean[far])
+    pointer.set_marker("v" if is_score else "^")
     pointer.set(color=panel.ink, ms=5 * panel.scale, transform=ax.get_xaxis_transform(), zorder=4)
     panel.add("off_scale", ax.add_artist(pointer), f"off scale, to {worst}")
 
@@ -88,18 +90,25 @@ def _drawn(panel: Panel, part: str, sign: int) -> list[float]:
     return [sign * y for line in panel.artists.get(part, ()) for y in line.get_ydata()]
 
 
-class _OffScale(Line2D):
-    """Triangles at the edge of the Axes, for as long as their points lie beyond it."""
+class OffScale(Line2D):
+    """Triangles at the edge of the Axes, for as long as their points lie beyond it.
 
-    axes: Any
+    With ``horizontal`` the means run along x, and the transform must be the y axis's.
+    """
 
-    def __init__(self, at: np.ndarray, mean: np.ndarray, **look: Any) -> None:
-        super().__init__(at, np.full(len(at), np.nan), **look)
+    axes: Axes
+
+    def __init__(self, at: np.ndarray, mean: np.ndarray, *, horizontal: bool = False) -> None:
+        self._turn = slice(None, None, -1 if horizontal else 1)
         self._points = np.column_stack([at, mean])
+        super().__init__([], [], linestyle="none")
+        self.set_data([at, np.full(len(at), np.nan)][self._turn])
 
-    def draw(self, renderer: Any) -> None:
-        height = (self.axes.transData - self.axes.transAxes).transform(self._points)[:, 1]
-        self.set_ydata(np.select([height > 1, height < 0], [0.985, 0.015], np.nan))
+    def draw(self, renderer: RendererBase) -> None:
+        to_axes = self.axes.transData - self.axes.transAxes
+        share = to_axes.transform(self._points[:, self._turn])[:, self._turn][:, 1]
+        edge = np.select([share > 1, share < 0], [0.985, 0.015], np.nan)
+        self.set_data([self._points[:, 0], edge][self._turn])
         super().draw(renderer)
 
 
@@ -110,7 +119,10 @@ def label_errors(panel: Panel, curves: Sequence[Curve], scale: str) -> None:
         ax.set_yscale(scale)
     use_plain_ticks(ax.yaxis)
     metric, detail = error_title(curves)
-    label_y(panel, metric, f"({detail}{_ON_LOG if scale == 'log' else ''})")
+    labels = panel.layout.y_labels
+    for is_log in (True, False):
+        labels[is_log] = _fitted(panel, (metric, f"({detail}{', log scale' if is_log else ''})"))
+    ax.yaxis.label.set(text=labels[scale == "log"], **text.PLAIN)
 
 
 def error_title(curves: Sequence[Curve]) -> tuple[str, str]:
@@ -126,6 +138,9 @@ def error_title(curves: Sequence[Curve]) -> tuple[str, str]:
 
 def label_y(panel: Panel, *phrases: str) -> None:
     """Label the y axis on one line if it fits, and otherwise phrase by phrase."""
+    panel.ax.yaxis.label.set(text=_fitted(panel, phrases), **text.PLAIN)
+
+
+def _fitted(panel: Panel, phrases: Sequence[str]) -> str:
     font = panel.ax.yaxis.label.get_fontproperties()
-    label = text.by_phrase(phrases, panel.height, font, max_lines=3)
-    panel.ax.set_ylabel(label, fontproperties=font, **text.PLAIN)
+    return text.by_phrase(phrases, panel.height, font, max_lines=3)
