@@ -42,7 +42,7 @@ def draw_assessment(
             if not np.isnan(inner_best[rows]).any():  # as it is when tuned on another metric
                 panel.line("inner", inner_best[rows][:2], ends, key="inner CV’s best", **dashed)
         if not np.isnan(inner).all():
-            rings = {"marker": "D", "ms": 5, "color": panel.colors[1], "mfc": panel.paper}
+            rings = {"marker": "D", "ms": 8, "color": panel.colors[1], "mfc": panel.paper}
             panel.line("inner_mean", inner, at, key="inner CV’s mean", zorder=2.8, **rings)
 
         names = []

@@ -35,7 +35,7 @@ def draw_inclusion(
         assert rule is not None
         # The hollow mark is the larger, so both show where they coincide.
         hollow = {"marker": diamond, "ms": 7, "color": ink, "mfc": panel.paper, "zorder": 3}
-        panel.line("best", best, at, key=words.best_word(inclusion.curve), **hollow)
+        panel.line("best", best, at, key="best", **hollow)
         filled = {"marker": shape, "ms": 5, "color": color, "zorder": 4}
         panel.line("chosen", chosen, at, key=f"{rule.label} choice", **filled)
 
@@ -49,7 +49,7 @@ def draw_inclusion(
         ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         ax.grid(axis="y", color=panel.faint(0.1), linewidth=0.6)
         ax.set_axisbelow(True)
-        ax.set_xlabel(f"Inclusion frequency ({len(inclusion.subsamples):,} subsamples)")
+        ax.set_xlabel("Inclusion frequency")
         close = {"borderaxespad": 0, "handletextpad": 0, "columnspacing": 0.8}
         entries = panel.legend_entries
         legend = ax.legend(

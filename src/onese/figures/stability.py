@@ -35,7 +35,12 @@ def draw_stability(
     selection, style, layers = stability.selection, check_style(style), Layers(band=band)
     curve = selection.curve
     marks = Marks.of(curve, selection.rule)
-    xs, y_scale = place_candidates(curve, against, xscale), choose_y_scale([marks], [], yscale)
+    if against is None and len(curve.order.ways) > 1:  # no one parameter tells the choices apart
+        against = "rank"
+        xs = XPositions(np.arange(1.0, len(curve) + 1), "Candidates in order", "count", -1)
+    else:
+        xs = place_candidates(curve, against, xscale)
+    y_scale = choose_y_scale([marks], [], yscale)
     with canvas.grid(
         width, 0.98, 3, height=height, sharex=True, height_ratios=[3, 1.25, 0.8]
     ) as axes:

@@ -12,14 +12,18 @@ from onese.reports.latex import escape
 from onese.reports.numbers import MISSING, number, to_precision
 from onese.reports.summary import threshold_text
 
-_NORMS = {"l1": "the ℓ1 norm of the coefficients", "l2": "the ℓ2 norm of the coefficients"}  # noqa: RUF001
+_AXES = {
+    "l1": "the L1 norm of the coefficients",
+    "l2": "the L2 norm of the coefficients",
+    "rank": "each candidate’s place in the order, simplest first",
+}
 
 
 class Shown(NamedTuple):
     """What one panel of a figure shows."""
 
     kind: str = "curve"  # or "paths", "grid", "profiles", "ranking"
-    against: str | None = None  # "param", "size", "l1", "l2" or "log"
+    against: str | None = None  # "param", "size", "l1", "l2", "log" or "rank"
     per_sd: bool = False
     output: int | None = None
     band: bool = False
@@ -137,7 +141,7 @@ def _axis(curve: Curve, panel: Shown) -> str:
     if _is_by_size(curve, panel) or (words.size_is_x(curve) and panel.against in (None, "param")):
         return _size(curve)
     name = words.param_name(curve)
-    return f"log {name}" if panel.against == "log" else _NORMS.get(panel.against or "", name)
+    return f"log {name}" if panel.against == "log" else _AXES.get(panel.against or "", name)
 
 
 def result(curve: Curve, selections: Sequence[Selection]) -> str:
