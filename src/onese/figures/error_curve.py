@@ -1,6 +1,6 @@
 """One Axes of error against complexity, with the decision on it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -71,18 +71,24 @@ def draw_thresholds(
     for number, (rule, _, value, _) in enumerate(marks.thresholds, start=1):
         name = words.threshold_name(marks.curve, rule.label)
         label = text.literal(name)
-        color, dashes, _ = panel.mark_look(number)
-        if series := panel.series:
-            name, label = f"{series.name} {name}", f"{series.short_name} {label}"
-            color, dashes = series.color, (0, (1, 2))
-        elif len(marks.thresholds) == 1:
-            color, dashes = panel.faint(0.85), (0, (5, 2.5))
+        if panel.series:
+            name, label = f"{panel.series.name} {name}", f"{panel.series.short_name} {label}"
+        look = threshold_look(panel, marks, number)
         if isinstance(value, np.ndarray):
             key = name if labelled else None
-            means.join(panel, "threshold", xs, rows, value, key=key, lw=1, color=color, ls=dashes)
+            means.join(panel, "threshold", xs, rows, value, key=key, lw=1, **look)
             continue
-        line = panel.ax.axhline(value, color=color, ls=dashes, lw=panel.scale, marker="none")
-        line.set_zorder(2.4)
+        line = panel.ax.axhline(value, lw=panel.scale, marker="none", zorder=2.4, **look)
         panel.ax.update_datalim([(xs.at[marks.best], value)])
-        shown = panel.label("threshold_label", label, color) if labelled else None
+        shown = panel.label("threshold_label", label, look["color"]) if labelled else None
         panel.layout.hlines.append((panel.add("threshold", line), shown))
+
+
+def threshold_look(panel: Panel, marks: Marks, number: int) -> dict[str, Any]:
+    """Return the colour and dashes of the threshold of rule 1, 2, ..."""
+    color, dashes, _ = panel.mark_look(number)
+    if panel.series:
+        dashes = (0, (1, 2))
+    elif len(marks.thresholds) == 1:
+        color, dashes = panel.faint(0.85), (0, (5, 2.5))
+    return {"color": color, "ls": dashes}

@@ -26,12 +26,17 @@ def draw_marked_points(panel: Panel, marks: Marks, xs: XPositions) -> None:
         caps = {"marker": "_", "ms": 6, "mew": 1.3, "solid_capstyle": "butt"}
         bar = {"color": panel.mark_look(0)[0], "ls": "-", "lw": 1.6, "zorder": 4}
         panel.line("best_bar", xs.at[[best, best]], ends, **bar, **caps)
+    draw_markers(panel, marks, xs.at, curve.mean)
+
+
+def draw_markers(panel: Panel, marks: Marks, x: np.ndarray, y: np.ndarray) -> None:
+    """Draw the best candidate's marker and each choice's, given every candidate's coordinates."""
     for turn, position in enumerate(marks.positions):
         color, _, marker = panel.mark_look(turn)
         # Where marks coincide, each shows around the one in front of it.
         size = 9 + 3 * marks.positions[:turn].count(position) if turn else 6.5
         look = {"marker": marker, "ms": size, "color": color, "mec": panel.paper}
-        point = xs.at[[position]], curve.mean[[position]]
+        point = x[[position]], y[[position]]
         panel.line("chosen" if turn else "best", *point, zorder=5 - 0.01 * turn, **look)
 
 

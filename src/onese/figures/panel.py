@@ -16,6 +16,7 @@ from onese.figures import text
 from onese.figures.canvas import is_font_set, size_in_points
 from onese.figures.label_layout import LabelLayout
 from onese.figures.theme import DASHES, ON_DARK, ON_LIGHT, SHAPES, Style
+from onese.figures.ticks import tick_font
 
 AnyArtist = TypeVar("AnyArtist", bound=Artist)
 # Stated outright, so that a style sheet's markers and widths don't reach the figure's lines.
@@ -59,7 +60,7 @@ class Panel:
         self.colors = ON_DARK if dark else ON_LIGHT
 
         self.width, self.height = size_in_points(ax)
-        self.font = ax.xaxis.get_major_ticks(1)[0].label1.get_fontproperties().copy()
+        self.font = tick_font(ax.xaxis).copy()
         least = 0.8 * self.font.get_size_in_points() if is_font_set("xtick.labelsize") else 7
         roomy = max(least, min(self.width / 24, self.height / 15))
         self.font.set_size(min(0.95 * self.font.get_size_in_points(), roomy))

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from PIL import Image
 
-from onese.reports.table import latex_text
+from onese.reports.latex import escape
 
 _FOR_PRINT = {
     "pdf.fonttype": 42,
@@ -99,8 +99,6 @@ def spelt_for_tex(figure: Figure) -> Iterator[None]:
     with ExitStack() as undo:
         for label in figure.findobj(Text):
             undo.callback(label.set, text=label.get_text(), parse_math=label.get_parse_math())
-            spelt = _MATH_OR_UNSAFE.sub(
-                lambda m: latex_text(m[1]) if m[1] else m[0], label.get_text()
-            )
+            spelt = _MATH_OR_UNSAFE.sub(lambda m: escape(m[1]) if m[1] else m[0], label.get_text())
             label.set(text=spelt, parse_math=False)
         yield

@@ -6,11 +6,17 @@ from itertools import count
 
 import numpy as np
 from matplotlib.axis import Axis
+from matplotlib.font_manager import FontProperties
 from matplotlib.ticker import Locator, MaxNLocator, NullLocator, ScalarFormatter
 
 from onese.figures import text
 from onese.figures.canvas import size_in_points
 from onese.reports.numbers import distinct
+
+
+def tick_font(axis: Axis) -> FontProperties:
+    """Return the font of an axis's tick labels."""
+    return axis.get_major_ticks(1)[0].label1.get_fontproperties()
 
 
 def typeset(number: str) -> str:
@@ -117,7 +123,7 @@ class RoomyLocator(Locator):
 
     def tick_values(self, vmin: float, vmax: float) -> np.ndarray:  # type: ignore[override]
         low, high = sorted((vmin, vmax))
-        font = self.axis.get_major_ticks(1)[0].label1.get_fontproperties()
+        font = tick_font(self.axis)
         em, is_x = font.get_size_in_points(), self.axis is self.axis.axes.xaxis
         length = size_in_points(self.axis.axes)[0 if is_x else 1]
         forward = self.axis.get_transform().transform

@@ -17,7 +17,7 @@ from onese.core.curve import SCALES
 from onese.core.names import meaning
 from onese.figures import text
 from onese.figures.panel import Panel
-from onese.figures.ticks import PlainFormatter, RoomyLocator, use_plain_ticks
+from onese.figures.ticks import PlainFormatter, RoomyLocator, tick_font, use_plain_ticks
 from onese.reports import words
 
 Names = dict[float, object]
@@ -233,7 +233,7 @@ def _tilt_crowded_categories(panel: Panel, xs: XPositions) -> None:
         value is not None and not is_number(value) for value in xs.named.values()
     ):
         return
-    font = panel.ax.xaxis.get_major_ticks(1)[0].label1.get_fontproperties()
+    font = tick_font(panel.ax.xaxis)
     labels = PlainFormatter(xs.named).format_ticks(list(xs.named))
     widest = max(text.width(label, font) for label in labels) + font.get_size_in_points()
     if widest * len(labels) > 0.8 * panel.width:

@@ -79,10 +79,21 @@ def leave_out_far(panel: Panel, curves: Sequence[tuple[Curve, XPositions]], cuto
     ax.dataLim.intervaly = sorted((sign * start, sign * (end + 0.1 * (end - start))))
     for line in panel.artists.get("line", ()):  # it would shoot through the labels
         line.set_ydata(np.where(sign * line.get_ydata() > cutoff, np.nan, line.get_ydata()))
-    worst = number(mean[np.nanargmax(loss)]).replace("-", "−")
-    pointer = OffScale(at[far], mean[far])
-    pointer.set_marker("v" if is_score else "^")
-    pointer.set(color=panel.ink, ms=5 * panel.scale, transform=ax.get_xaxis_transform(), zorder=4)
+    point_off_scale(panel, at[far], mean[far], is_score=is_score)
+
+
+def point_off_scale(
+    panel: Panel, at: np.ndarray, mean: np.ndarray, *, is_score: bool, horizontal: bool = False
+) -> None:
+    """Point from the edge to means that lie beyond it, and give the worst in the legend."""
+    ax, worst = panel.ax, number(mean.min() if is_score else mean.max()).replace("-", "−")
+    pointer = _OffScale(at, mean, horizontal=horizontal)
+    pointer.set(
+        marker=("><" if horizontal else "^v")[is_score], color=panel.ink, ms=5 * panel.scale
+    )
+    pointer.set(
+        transform=ax.get_yaxis_transform() if horizontal else ax.get_xaxis_transform(), zorder=4
+    )
     panel.add("off_scale", ax.add_artist(pointer), f"off scale, to {worst}")
 
 
@@ -90,11 +101,8 @@ def _drawn(panel: Panel, part: str, sign: int) -> list[float]:
     return [sign * y for line in panel.artists.get(part, ()) for y in line.get_ydata()]
 
 
-class OffScale(Line2D):
-    """Triangles at the edge of the Axes, for as long as their points lie beyond it.
-
-    With ``horizontal`` the means run along x, and the transform must be the y axis's.
-    """
+class _OffScale(Line2D):
+    """Triangles at the edge of the Axes, for as long as their points lie beyond it."""
 
     axes: Axes
 
