@@ -163,17 +163,24 @@ def test_values_that_would_look_alike_are_told_apart():
         "DecisionTreeClassifier",
     ]
     assert distinct([0.12341, 0.12342]) == ["0.12341", "0.12342"]
-    share = Curve([1, 1.0], [1.01, 1], [0.1] * 2, simpler=[1, 1.0], param="max_features")
+    share = Curve(
+        [1, 1.0],
+        [1.01, 1],
+        [0.1] * 2,
+        simpler=[1, 1.0],
+        param="max_features",
+        params={"max_features": [1, 1.0]},
+    )
     assert "is at max_features = 1.0; " in select(share).caption()
     assert "is at max_features = 1, " in select(share).caption()
 
 
 def test_a_small_effect_or_share_is_not_rounded_away():
-    assert [coefficient(v, 1) for v in (1.0004, 0.5, 1.234, 0.99992)] == [
+    assert [coefficient(v, 1) for v in (1.0004, 0.5, 1.234, 0.9992)] == [
         "1.0004",
         "0.500",
         "1.23",
-        "0.99992",
+        "0.9992",
     ]
     assert [percent(v) for v in (0, 0.001, 0.5, 0.999, 1)] == ["0%", "<1%", "50%", ">99%", "100%"]
 

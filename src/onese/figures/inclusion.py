@@ -45,7 +45,7 @@ def draw_inclusion(
             names = list(map(text.literal, shares.index))
         ax.set_yticks(at, names, fontproperties=font, **text.PLAIN)
         ax.set(xlim=(-0.04, 1.04), xticks=np.linspace(0, 1, 5), ylim=(at[-1] - 0.7, 0.7))
-        ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0, is_latex=True))
         ax.grid(axis="y", color=panel.faint(0.1), linewidth=0.6)
         ax.set_axisbelow(True)
         ax.set_xlabel("Inclusion frequency")

@@ -86,7 +86,7 @@ def _draw_shares(panel: Panel, stability: Stability, xs: XPositions) -> None:
     panel.artists["best_share"][0].sticky_edges.y.append(0)
     use_plain_ticks(panel.ax.yaxis)
     panel.ax.yaxis.get_major_locator().span = (0, 1)  # type: ignore[attr-defined]
-    panel.ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    panel.ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0, is_latex=True))
     label_y(panel, "Share of", "resamples")
 
 

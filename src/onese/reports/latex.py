@@ -56,12 +56,15 @@ def escape(text: str) -> str:
 
 
 def _letters(text: str) -> str:
-    return _LETTER.sub(_accented, unicodedata.normalize("NFD", text))
+    return _LETTER.sub(_accented, unicodedata.normalize("NFC", text))
 
 
 def _accented(match: re.Match[str]) -> str:
-    letter = _character(match[1])
-    for mark in match[2]:
+    base, *marks = unicodedata.normalize("NFD", match[0])
+    if match[0] in _SPELT or "\u0338" in marks:  # a stroke through a sign negates it
+        base, *marks = match[0]
+    letter = _character(base)
+    for mark in marks:
         if mark in _ACCENTS:
             letter = rf"\{_ACCENTS[mark]}{{{letter}}}"
     return letter
@@ -74,7 +77,7 @@ def _character(character: str) -> str:
         return ""
     if character.isascii() or character in _AS_THEY_ARE:
         return character
-    if (plainer := unicodedata.normalize("NFKD", character)) != character:
+    if (plainer := unicodedata.normalize("NFKC", character)) != character:
         place = re.match("<(super|sub)>", unicodedata.decomposition(character))
         return rf"\text{place[1]}script{{{_letters(plainer)}}}" if place else _letters(plainer)
     # XeTeX and LuaTeX set any script. pdfTeX has no font for it, and shows the code point.
@@ -82,13 +85,27 @@ def _character(character: str) -> str:
 
 
 def tabular(header: Row, rows: Sequence[Row], remarks: Sequence[str]) -> str:
-    """Return a table as wide as the line, whose cells wrap. A row of one cell is a heading."""
-    shares = _shares([header, *(row for row in rows if len(row) > 1)])
+    """Return a table as wide as the line, whose cells wrap. A row of one cell is a heading.
+
+    Numbers can't wrap, so columns for which there is no room continue in a block beneath.
+    """
+    numbers = (c for row in rows for c in row[1:] if _SIGNED_OR_SCIENTIFIC.fullmatch(c))
+    n_columns = min(len(header), max(2, _CHARACTERS // max(map(_need, numbers), default=4)))
+    blocks = [
+        [
+            row
+            if len(row) == 1
+            else [row[0], *[*row, *[""] * n_columns][start : start + n_columns - 1]]
+            for row in (header, *rows)
+        ]
+        for start in range(1, len(header), n_columns - 1)
+    ]
+    shares = _shares([row for block in blocks for row in block if len(row) > 1])
     columns = "".join(rf"@{{}}p{{{_WIDTH * share - 0.0005:.3f}\linewidth}}" for share in shares)
 
     def across(content: str) -> str:
         column = rf"@{{}}p{{{_WIDTH}\linewidth}}@{{}}"
-        return rf"\multicolumn{{{len(header)}}}{{{column}}}{{\raggedright {content}}} \\"
+        return rf"\multicolumn{{{n_columns}}}{{{column}}}{{\raggedright {content}}} \\"
 
     def line(row: Row) -> str:
         if len(row) == 1:
@@ -99,19 +116,21 @@ def tabular(header: Row, rows: Sequence[Row], remarks: Sequence[str]) -> str:
         )
         return " & ".join(cells) + r" \tabularnewline"
 
-    footer = [across(rf"\footnotesize {_breakable(' '.join(remarks), 1)}")] if remarks else []
-    return "\n".join(
-        [
-            rf"\begin{{tabular}}{{{columns}@{{}}}}",
-            *(r"\toprule", line(header), r"\midrule", *map(line, rows), r"\bottomrule", *footer),
-            r"\end{tabular}",
-        ]
-    )
+    lines = [rf"\begin{{tabular}}{{{columns}@{{}}}}"]
+    for turn, (top, *body) in enumerate(blocks):
+        lines += [r"\midrule" if turn else r"\toprule", line(top), r"\midrule", *map(line, body)]
+    footer = across(rf"\footnotesize {_breakable(' '.join(remarks), 1)}")
+    return "\n".join([*lines, r"\bottomrule", footer, r"\end{tabular}"])
+
+
+def _need(cell: str) -> int:
+    """Return the characters that a cell takes, with a gap, and with "e" set as "×10"."""
+    return len(cell) + (5 if re.search(r"\de-?\d", cell) else 2)
 
 
 def _shares(rows: Sequence[Row]) -> list[float]:
     """Return each column's share of the width. Where they are too wide, the widest give way."""
-    needs = [max(map(len, column)) + 2.0 for column in zip(*rows, strict=True)]
+    needs = [float(max(map(_need, column))) for column in zip(*rows, strict=True)]
     limit = max(needs)
     while sum(min(need, limit) for need in needs) > _CHARACTERS:
         limit -= 0.25

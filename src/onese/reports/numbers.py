@@ -48,7 +48,11 @@ def _in_full(value: object) -> str:
 
 def coefficient(value: float, null: float) -> str:
     """Format a coefficient or ratio to three digits, or as many as tell it from no effect."""
-    digits = max(3, _exponent(value) - _exponent(value - null) + 1) if math.isfinite(value) else 3
+    digits = (
+        max(3, math.floor(math.log10(abs(value))) - _exponent(value - null) + 1)
+        if 0 < abs(value) < math.inf
+        else 3
+    )
     return number(value) if abs(value) >= 99.95 else _short_exponent(f"{value:#.{digits}g}")
 
 
