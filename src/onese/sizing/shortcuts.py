@@ -14,7 +14,7 @@ from onese.core.names import LEAVES
 from onese.sizing import ensembles, wrappers
 from onese.sizing.data import Data, row_weights
 from onese.sizing.measures import ModelSize
-from onese.solvers.linear import elastic_net_coefs
+from onese.solvers.problem import elastic_net_coefs
 from onese.solvers.pruning import leaves_at
 from onese.solvers.shrinkage import Spectrum
 

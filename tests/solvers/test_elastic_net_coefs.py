@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.linear_model import ElasticNet
 
-from onese.solvers import linear
-from onese.solvers.linear import elastic_net_coefs
+from onese.solvers import problem as solver
+from onese.solvers.problem import elastic_net_coefs
 
 
 def problem(n, p, seed=0):
@@ -30,7 +30,7 @@ def problem(n, p, seed=0):
     ids=str,
 )
 def test_coefficients_equal_converged_refits(container, room, shape, options, monkeypatch):
-    monkeypatch.setattr(linear, "fits_in_memory", lambda width, X: room)
+    monkeypatch.setattr(solver, "fits_in_memory", lambda width, X: room)
     X, y, w = problem(*shape)
     alphas = [0.1, 50, 0.03, 1, 0.1]
     refits = [ElasticNet(a, tol=1e-12, max_iter=10**6, **options) for a in alphas]

@@ -1,0 +1,113 @@
+"""Products with the predictors, dense or sparse.
+
+``columns`` is X transposed, each feature a row, after a first row of ones for the intercept.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+Array: TypeAlias = np.ndarray | sparse.sparray
+CONSTANT = 1e-11  # a variance below this share of the mean square is rounding
+BLOCK = 2**16  # cells to copy at once: few enough to stay in the cache
+
+
+class Moments(NamedTuple):
+    """Each column's weighted mean and variance. A constant column's variance is exactly zero."""
+
+    mean: np.ndarray
+    variance: np.ndarray
+
+    @classmethod
+    def from_squares(cls, mean: np.ndarray, square: np.ndarray) -> "Moments":
+        """Make them from the means and mean squares."""
+        variance = square - mean**2
+        return cls(mean, np.where(variance > CONSTANT * square, variance, 0))
+
+    @classmethod
+    def of(cls, columns: Array, weights: np.ndarray) -> "Moments":
+        """Make them under each row of ``weights``, which sums to one."""
+        if sparse.issparse(columns):
+            squares = dots(weights, columns.power(2))
+        else:
+            parts = blocks(len(columns), max(8, BLOCK // columns.shape[1]))
+            squares = np.concatenate([dots(weights, columns[part] ** 2) for part in parts], axis=-1)
+        return cls.from_squares(dots(weights, columns), squares)
+
+
+def blocks(length: int, step: int) -> Iterator[slice]:
+    """Yield the slices that cut a length into steps."""
+    return (slice(first, first + step) for first in range(0, length, step))
+
+
+def as_array(X: Array) -> Array:
+    """Return X as floats, and by row if it is sparse."""
+    return sparse.csr_array(X, dtype=float) if sparse.issparse(X) else np.asarray(X, dtype=float)
+
+
+def dense(X: Array) -> np.ndarray:
+    """Return X as an ndarray."""
+    return X if isinstance(X, np.ndarray) else X.toarray()
+
+
+def typical_row(X: Array, weights: np.ndarray) -> np.ndarray:
+    """Return a value near the middle of each column, to subtract before taking sums of squares.
+
+    A median of a few rows is cheap, ignores outliers, and makes a constant column exactly zero.
+    """
+    running = np.cumsum(weights)
+    rows = np.searchsorted(running, np.arange(0.5, 9) / 9 * running[-1])
+    middle = np.sort(dense(X[rows]), axis=0)[4]
+    if sparse.issparse(X):  # which stays sparse
+        middle[np.bincount(X.indices, minlength=X.shape[1]) <= X.shape[0] / 2] = 0
+    return middle
+
+
+def to_columns(X: Array, origin: np.ndarray) -> Array:
+    """Return the columns of X less ``origin``."""
+    n, p = X.shape
+    if sparse.issparse(X):
+        ones = sparse.csr_array(np.ones((1, n)))
+        shifted = sparse.csr_array(X.T) - sparse.csr_array(origin[:, None]) @ ones
+        return sparse.csr_array(sparse.vstack([ones, shifted], format="csr"))
+    columns = np.empty((p + 1, n))
+    columns[0] = 1
+    for rows in blocks(n, max(64, BLOCK // p)):
+        np.subtract(X[rows].T, origin[:, None], out=columns[1:, rows])
+    return columns
+
+
+def combine(coefs: np.ndarray, columns: Array) -> np.ndarray:
+    """Return ``coefs @ columns``, whatever the leading axes."""
+    flat = coefs.reshape(-1, coefs.shape[-1])
+    if not isinstance(columns, np.ndarray):
+        product = np.ascontiguousarray((columns.T @ flat.T).T)
+    elif len(flat) < 8:  # BLAS repacks a matrix for a matrix product, which few rows don't repay
+        product = flat[:, None] @ columns
+    else:
+        product = flat @ columns
+    return product.reshape(*coefs.shape[:-1], -1)
+
+
+def dots(values: np.ndarray, columns: Array) -> np.ndarray:
+    """Return ``values @ columns.T``, whatever the leading axes."""
+    return combine(values, columns.T)
+
+
+def cross_product(left: Array, weights: np.ndarray, right: Array | None = None) -> np.ndarray:
+    """Return ``left @ diag(weights) @ right.T`` as an ndarray; by default ``right`` is ``left``."""
+    if sparse.issparse(left):
+        return dense((left if right is None else right) @ (left * weights).T).T
+    if right is not None:
+        return (left * weights) @ right.T
+    root = np.sqrt(weights)
+    parts = (left[:, at] * root[at] for at in blocks(len(root), max(2000, BLOCK // len(left))))
+    first = next(parts)
+    return sum((part @ part.T for part in parts), first @ first.T)
+
+
+def fits_in_memory(width: int, X: Array) -> bool:
+    """Tell whether a square array of this width is small, or no larger than X."""
+    return width**2 <= max(X.size, 1500**2)

@@ -1,0 +1,219 @@
+"""Follow several fits down a path of penalties, on the columns that they are likely to use."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from onese.solvers.columns import Array, Moments, dots
+from onese.solvers.families import Family
+from onese.solvers.losses import GramLoss, Loss, RowLoss
+from onese.solvers.minimiser import SLACK, Minimiser, NotConvergedError, Pace
+
+EXACT = 1e-8  # tolerances, as shares of a large change in the scores
+LEADING_UP = 1e-3
+MEMORY = 5  # solutions kept, from which the next is foreseen
+
+
+@dataclass(frozen=True)
+class Penalty:
+    """What the penalty does to each column. The first is the intercept."""
+
+    factors: np.ndarray
+    standardize: bool
+    centre: bool = True
+    intercept: bool = True
+    positive: bool = False
+
+    def weights(self, variance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the multiples of ``|x|`` and ``x**2 / 2`` for columns with these variances."""
+        square = variance if self.standardize else np.ones_like(variance)
+        return self.factors * np.sqrt(square), self.factors * square
+
+
+class Continuation:
+    """The solutions of several fits at one pair of penalties after another.
+
+    It starts from the null model, which has the intercept and the unpenalised columns. Solutions
+    are (fits, outputs, columns).
+    """
+
+    def __init__(
+        self,
+        loss_on: Callable[[np.ndarray], Loss],
+        columns: Array | None,
+        variance: np.ndarray,
+        penalty: Penalty,
+        intercepts: np.ndarray,
+        unit: np.ndarray,
+        scale: np.ndarray,
+    ) -> None:
+        self.loss_on, self.columns, self.penalty = loss_on, columns, penalty
+        self.unit, self.scale, self.pace = unit, scale, Pace()
+        self.lasso, self.ridge = penalty.weights(variance)
+        self.spread = np.sqrt(variance)
+        self.spread[:, 0] = penalty.intercept
+        self.usable = self.spread > 0
+        self.spread /= unit[:, None]
+        self.forced = penalty.factors == 0
+        self.per_penalty = self.usable * ~self.forced / np.where(self.lasso > 0, self.lasso, 1)
+
+        self.which = np.zeros(1, dtype=int)
+        self.history, self.penalties = (penalty.intercept * intercepts)[None, ..., None], [np.inf]
+        self._use(self.forced)
+        zero = np.zeros(len(unit))
+        self.history[0] = self._solve(self.history[0], zero, zero, zero + EXACT / 1000)
+        self.pulls = self._pulls(self.history[0])
+        self.top = float(self.pulls.max())
+        self.order, self.pace.plain_steps = np.zeros(len(unit), dtype=int), 3
+        if columns is None:
+            self._use(np.ones_like(self.forced))
+
+    @classmethod
+    def on_rows(
+        cls, columns: Array, family: Family, offset: np.ndarray | None, penalty: Penalty
+    ) -> "Continuation":
+        """Make it for a family, whose weights sum to one in each fit."""
+        mean, variance = Moments.of(columns, family.weights[:, 0])
+        intercepts = family.null_intercepts(0.0 if offset is None else offset)
+        scores = (
+            intercepts[..., None] + np.zeros(columns.shape[1]) + (0 if offset is None else offset)
+        )
+        unit = family.unit()
+        unit[unit == 0] = 1
+        scale = family.derivatives(scores)[1].diagonal.sum(axis=(1, 2)) * unit**2
+
+        def loss_on(which: np.ndarray) -> Loss:
+            return RowLoss(
+                columns if len(which) == len(mean[0]) else columns[which], family, offset
+            )
+
+        if not penalty.centre:
+            variance = variance + mean**2
+        return cls(loss_on, columns, variance, penalty, intercepts, unit, scale)
+
+    @classmethod
+    def on_grams(cls, sums: np.ndarray, penalty: Penalty) -> "Continuation":
+        """Make it for squared error, from each fit's mean cross-products of the columns and y."""
+        mean = penalty.intercept * sums[:, 0]
+        variance = Moments.from_squares(mean, sums.diagonal(axis1=1, axis2=2)).variance
+        unit = np.sqrt(np.where(variance[:, -1] > 0, variance[:, -1], 1))
+        loss = GramLoss(np.ascontiguousarray(sums[:, :-1, :-1]), sums[:, -1, :-1])
+        return cls(lambda _: loss, None, variance[:, :-1], penalty, mean[:, -1:], unit, unit**2)
+
+    def advance(self, l1: float, l2: np.ndarray, tolerance: np.ndarray) -> np.ndarray:
+        """Return the solutions at the next penalties, by way of easier ones if they are far."""
+        penalty = l1 or float(l2[0])
+        lead = min(self.penalties[-1], self.top if l1 else self.top / self.unit[0])
+        while (lead := lead / 2) > max(penalty, 1e-6 * self.top):
+            share = lead / penalty if penalty else 0
+            self._step(l1 * share if penalty else lead, l2 * share, tolerance * 0 + LEADING_UP)
+        self._step(l1, l2, tolerance)
+        solution = np.zeros((*self.history.shape[1:3], len(self.forced)))
+        solution[..., self.which] = self.history[0]
+        return solution
+
+    def _step(self, l1: float, l2: np.ndarray, tolerance: np.ndarray) -> None:
+        penalty, fits = l1 or float(l2[0]), np.arange(len(l2))
+        if len(self.which) < len(self.forced):
+            self._screen(l1, min(self.penalties[-1], self.top))
+        rules = _extrapolations(*(np.round(np.array(self.penalties) / (penalty or np.nan), 9)))
+        while True:
+            latest = self.history[0]
+            guesses = (rules @ self.history.reshape(len(self.history), -1)).reshape(
+                -1, *latest.shape
+            )
+            if l1:
+                guesses *= (guesses * latest > 0) | self.forced[self.which]
+            start = guesses[np.minimum(self.order, len(rules) - 1), fits]
+            solution = self._solve(start, np.full(len(l2), l1), l2, tolerance)
+            if len(self.which) == len(self.forced):
+                break
+            self.pulls = self._pulls()
+            missed = self.pulls > l1 * (1 + SLACK)
+            missed[self.which] = False
+            if not missed.any():
+                break
+            self._screen(l1, self.penalties[-1], solution)
+        misses = (guesses - solution) * self.spread[:, None, self.which]
+        self.order = np.einsum("rfoc,rfoc->rf", misses, misses).argmin(axis=0)
+        self.history = np.concatenate([solution[None], self.history[: MEMORY - 1]])
+        self.penalties = [penalty or np.inf, *self.penalties[: MEMORY - 1]]
+
+    def _solve(
+        self, start: np.ndarray, l1: np.ndarray, l2: np.ndarray, tolerance: np.ndarray
+    ) -> np.ndarray:
+        lasso, ridge = l1[:, None] * self.working[0], l2[:, None] * self.working[1]
+        x = self.minimiser.solve(start.reshape(len(start), -1), lasso, ridge, tolerance)
+        loss = self.minimiser.loss
+        if (
+            not (l1.any() or l2.any())
+            and isinstance(loss, RowLoss)
+            and loss.separated(x, self.scale)
+        ):
+            raise NotConvergedError
+        return x.reshape(start.shape)
+
+    def _pulls(self, solution: np.ndarray | None = None) -> np.ndarray:
+        """Return the L1 penalty under which each column would enter some fit."""
+        loss = self.minimiser.loss
+        if solution is not None:
+            slopes = loss.move_to(loss.image(solution.reshape(len(solution), -1)))[:, None]
+        if isinstance(loss, RowLoss):
+            slopes = dots(loss.residuals, self.columns)
+        pulls = slopes if self.penalty.positive else np.abs(slopes)
+        return (pulls * self.per_penalty[:, None]).max(axis=(0, 1))
+
+    def _screen(self, l1: float, previous: float, found: np.ndarray | None = None) -> None:
+        """Change the working columns, if they lack one that may enter at this penalty."""
+        p = len(self.forced)
+        if not l1:
+            self._use(np.ones(p, dtype=bool))
+            return
+        likely = self.pulls > (l1 if found is not None else min(l1, l1 - (previous - l1) / 2))
+        likely[self.which] = False
+        if not likely.any():
+            return
+        kept = self.forced.copy()
+        kept[self.which] |= self.history[0].any(axis=(0, 1)) | (found is not None)
+        size = max(int(1.5 * kept.sum()) + 50, np.count_nonzero(kept | likely))
+        if 3 * size > 2 * p:  # checking the rest would cost more than it saves
+            kept[:] = True
+        else:
+            kept[np.argpartition(np.where(kept, -np.inf, -self.pulls), size)[:size]] = True
+        self._use(kept)
+
+    def _use(self, kept: np.ndarray) -> None:
+        """Work on these columns from now on."""
+        which = np.flatnonzero(kept | (self.columns is None))
+        history = np.zeros((*self.history.shape[:3], len(which)))
+        stays = np.isin(self.which, which)
+        history[..., which.searchsorted(self.which[stays])] = self.history[..., stays]
+        self.which, self.history = which, history
+        each = np.tile(which, history.shape[2])
+        self.working = self.lasso[:, each], self.ridge[:, each]
+        positive = self.penalty.positive & (each > 0)
+        spread = (self.spread * kept)[:, each]
+        self.minimiser = Minimiser(
+            self.loss_on(which), spread, self.scale, self.pace, positive, self.penalty.centre
+        )
+
+
+@lru_cache(64)
+def _extrapolations(*earlier: float) -> np.ndarray:
+    """Return rows of multipliers, each of which foresees a solution from the earlier ones.
+
+    ``earlier`` has their penalties over the next one. The rows are no change, a line in the
+    penalty, and polynomials in its logarithm.
+    """
+    ratios, rules = np.array(earlier), [np.eye(len(earlier))[0]]
+    schemes = [ratios[:2] - 1, *(np.log(ratios[:n]) for n in range(2, len(ratios) + 1))]
+    for nodes in schemes:
+        if len(nodes) < 2 or not np.isfinite(nodes).all() or len(set(nodes)) < len(nodes):
+            break
+        rule = [np.prod([b / (b - a) for b in nodes if b != a]) for a in nodes]
+        if np.abs(rule).sum() > 2.2 ** len(nodes):
+            break
+        rules.append(np.pad(rule, (0, len(ratios) - len(rule))))
+    return np.array(rules)

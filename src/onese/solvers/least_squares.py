@@ -1,0 +1,168 @@
+"""Squared error on few columns, where sums of products stand in for the rows."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from hashlib import sha1
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import lapack
+
+from onese.solvers.columns import BLOCK, Array, Moments, blocks, cross_product, to_columns
+from onese.solvers.continuation import Penalty
+from onese.solvers.homotopy import lasso_path
+
+Split = tuple[np.ndarray, np.ndarray]  # training rows and test rows
+GRADED = 1e6  # a ratio of variances beyond which the larger column's rounding hides the smaller
+
+
+class Sums:
+    """Weighted cross-products of 1, the columns of X less ``origin``, and y, over any rows."""
+
+    def __init__(self, X: Array, origin: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
+        self.X, self.origin, self.y, self.weights = X, origin, y, weights
+        self.kept: dict[bytes, np.ndarray] = {}
+
+    @cached_property
+    def total(self) -> np.ndarray:
+        """The sums over all rows."""
+        return self.over(np.arange(len(self.y)))
+
+    def over(self, rows: np.ndarray) -> np.ndarray:
+        """Return the sums over some rows."""
+        if self.kept and (known := self.kept.get(sha1(rows.tobytes()).digest())) is not None:
+            return known
+        if sparse.issparse(self.X):
+            parts = [to_columns(self.X[rows], self.origin), sparse.csr_array(self.y[None, rows])]
+            return cross_product(sparse.csr_array(sparse.vstack(parts)), self.weights[rows])
+        width = len(self.origin) + 2
+        sums = np.zeros((width, width))
+        for at in blocks(len(rows), max(500, BLOCK // width)):  # X is never copied whole
+            part = rows[at]
+            block, root = self.X[part], np.sqrt(self.weights[part])
+            block -= self.origin
+            if (root != 1).any():
+                block *= root[:, None]
+            ends = np.array([root, self.y[part] * root])
+            sums[1:-1, 1:-1] += block.T @ block
+            sums[:: width - 1, 1:-1] += ends @ block
+            sums[:: width - 1, :: width - 1] += ends @ ends.T
+        sums[1:-1, :: width - 1] = sums[:: width - 1, 1:-1].T
+        return sums
+
+    def keep(self, splits: Sequence[Split]) -> None:
+        """Keep each test set's sums, if they are small and add up to the total."""
+        n, p = self.X.shape
+        if self.kept or len(splits) * p > max(n, 1000) or len(splits) > 50:
+            return
+        tests = [splits[i][1] for i in range(len(splits))]
+        if _partition(tests, n):
+            parts = [self.over(test) for test in tests]
+            self.kept = {sha1(t.tobytes()).digest(): s for t, s in zip(tests, parts, strict=True)}
+            self.__dict__.setdefault("total", sum(parts[1:], parts[0]))
+
+    def training_means(self, split: Split | None) -> np.ndarray:
+        """Return the mean products over a split's training rows, or over all rows."""
+        sums = self.total
+        if split is not None:
+            whole = _partition(split, len(self.y))
+            sums = sums - self.over(split[1]) if whole else sums
+            # An outlier among the test rows would leave nothing but rounding.
+            if not whole or (sums.diagonal() < 1e-3 * self.total.diagonal()).any():
+                sums = self.over(split[0])
+        return sums / sums[0, 0]
+
+    def squared_error(self, solutions: np.ndarray, rows: np.ndarray) -> np.ndarray | None:
+        """Return mean squared errors on some rows, if their sums are kept and no rounding shows."""
+        sums = self.kept.get(sha1(rows.tobytes()).digest())
+        if sums is None:
+            return None
+        residual = np.column_stack([solutions, np.full(len(solutions), -1)])
+        squares = np.einsum("ij,ij->i", residual @ sums, residual)
+        exact = (squares > 1e-7 * (residual**2 @ sums.diagonal())).all()
+        return squares / sums[0, 0] if exact else None
+
+
+def _partition(parts: Sequence[np.ndarray], n: int) -> bool:
+    seen = np.zeros(n, dtype=bool)
+    for part in parts:
+        seen[part] = True
+    return sum(map(len, parts)) == n and bool(seen.all())
+
+
+class LeastSquares:
+    """One fit's lasso or ridge path, exactly, from its mean products.
+
+    The unpenalised columns are regressed out, and the rest are scaled to an equal penalty.
+    """
+
+    def __init__(self, means: np.ndarray, penalty: Penalty, ridge: bool) -> None:
+        self.mean, self.ridge = means[0] * penalty.centre, ridge
+        variance = Moments.from_squares(self.mean, means.diagonal()).variance
+        self.y_sd, usable = float(np.sqrt(variance[-1])) or 1.0, variance[:-1] > 0
+        usable[0] = False
+        self.forced = np.flatnonzero(usable & (penalty.factors == 0))
+        penalised = usable & (penalty.factors > 0)
+        lasso, square = penalty.weights(variance[:-1])
+        self.scale = penalised / np.where(penalised, np.sqrt(square) if ridge else lasso, 1)
+
+        products = np.outer(self.mean, -self.mean)
+        products += means
+        self.n_forced, self.regression = 0, products[self.forced]
+        if self.forced.size:
+            values, vectors = eigen(self.regression[:, self.forced])
+            self.n_forced = len(values)
+            self.regression = vectors / values @ (vectors.T @ self.regression)
+            products -= products[:, self.forced] @ self.regression
+            self.scale *= products.diagonal()[:-1] > 1e-12 * variance[:-1]
+        self.target = products[-1, :-1] * self.scale
+        self.gram = products[:-1, :-1] * self.scale
+        self.gram *= self.scale[:, None]
+
+    @cached_property
+    def spectrum(self) -> tuple[np.ndarray, np.ndarray]:
+        """The penalised columns' nonzero eigenvalues, and their vectors."""
+        return eigen(self.gram)
+
+    def solve(self, lambdas: np.ndarray) -> np.ndarray | None:
+        """Return the solutions (lambdas, columns), or ``None`` if rounding has built up."""
+        if self.ridge:
+            values, vectors = self.spectrum
+            path = (self.target @ vectors / (values + lambdas[:, None])) @ vectors.T
+        else:
+            path = lasso_path(self.gram, self.target, lambdas)
+            slopes, l1 = self.target - path @ self.gram, lambdas[:, None]
+            excess = np.abs(slopes - l1 * np.sign(path)) - l1 * (path == 0)
+            if not (excess <= 1e-9 * self.y_sd * np.sqrt(self.gram.diagonal())).all():
+                return None
+        path *= self.scale
+        path[:, self.forced] = self.regression[:, -1] - path @ self.regression[:, :-1].T
+        path[:, 0] = self.mean[-1] - path @ self.mean[:-1]
+        return path
+
+    def degrees(self, lambdas: np.ndarray) -> np.ndarray:
+        """Return a ridge path's effective degrees of freedom."""
+        values = self.spectrum[0]
+        return self.n_forced + (values / (values + lambdas[..., None])).sum(axis=-1)
+
+
+def eigen(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return a Gram matrix's nonzero eigenvalues and their vectors, whatever its columns' units."""
+    diagonal = gram.diagonal()
+    if diagonal.max() <= GRADED * diagonal.min(where=diagonal > 0, initial=np.inf):
+        values, vectors = np.linalg.eigh(gram)
+        real = values > 1e-13 * values[-1]
+        return values[real], vectors[:, real]
+    # The factor of the correlations is accurate, and its SVD squares no ratio of scales.
+    sd = np.sqrt(np.where(diagonal > 0, diagonal, 1))
+    root, order = pivoted_cholesky(gram / sd / sd[:, None])
+    root = root[np.argsort(order)] * sd[:, None]
+    largest_first = np.argsort(-diagonal)
+    vectors, singular, _ = np.linalg.svd(root[largest_first], full_matrices=False)
+    return singular**2, vectors[np.argsort(largest_first)]
+
+
+def pivoted_cholesky(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return a lower factor with as many columns as the rank, and the order of its rows."""
+    factor, order, rank, _ = lapack.dpstrf(gram, tol=1e-13 * gram.diagonal().max(), lower=True)
+    return np.tril(factor[:, :rank]), order - 1
