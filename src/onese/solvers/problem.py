@@ -88,6 +88,12 @@ class Problem:
             if p <= 1.5 * n and fits_in_memory(p, self.X):
                 self.sums = Sums(self.X, self.origin, self.fitted.y, self.weights)
 
+    def forget(self) -> None:
+        """Free what was kept for the next path. It is worked out again if it is needed."""
+        self.__dict__.pop("columns", None)
+        if self.sums:
+            self.sums.kept = {}
+
     @cached_property
     def columns(self) -> Array:
         """The predictors as the solvers hold them."""
