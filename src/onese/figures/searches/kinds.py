@@ -1,0 +1,92 @@
+"""Which figure suits a search, and the call that draws it."""
+
+from collections.abc import Mapping
+
+from matplotlib.axes import Axes
+
+from onese.core import Curve
+from onese.core.checks import one_of
+from onese.core.columns import is_number, is_unset
+from onese.core.errors import KeywordError, Keywords, refusal
+from onese.figures import canvas
+from onese.figures.display import SelectionDisplay
+from onese.figures.marks import Marks, Rules
+from onese.figures.panel import Panel
+from onese.figures.searches.grid import draw_grid, filled_share
+from onese.figures.searches.parameters import kind_params, varied_params
+from onese.figures.searches.profiles import draw_profiles
+from onese.figures.searches.ranking import draw_ranking
+from onese.figures.theme import Style
+from onese.figures.yaxis import choose_y_scale
+from onese.reports.caption import Shown, figure_caption
+
+KINDS = ("curve", "grid", "profiles", "ranking")
+_LEAST_FILLED = 0.25  # of a grid's cells
+
+
+def pick_kind(curve: Curve, kind: str | None, how: Keywords, options: Keywords) -> str:
+    """Return the figure to draw. ``options`` are the keywords that only the curve takes."""
+    one_of(kind, "kind", (None, *KINDS))
+    given = [name for name, value in options.items() if value is not None and value is not False]
+    if kind is None:
+        return "curve" if given or options.get("band") is False else _default_kind(curve, how)
+    if given and kind != "curve":
+        raise refusal(given[0], f"it is an option of the curve, and this figure is the {kind}")
+    if kind == "grid" and filled_share(curve) < _LEAST_FILLED:
+        raise KeywordError(
+            {"kind": kind},
+            " needs two parameters whose values were tried against each other, each pair once. "
+            f"These candidates vary in {', '.join(varied_params(curve))}. Pass ",
+            {"kind": "profiles"},
+            ".",
+        )
+    return kind
+
+
+def _default_kind(curve: Curve, how: Keywords) -> str:
+    order, varied = curve.order, varied_params(curve)
+    numeric = [name for name in varied if _is_numeric(curve, name)]
+    names_an_axis = how.get("param") or not isinstance(how.get("simpler"), Mapping | None)
+    if order.by == "size" or (order.by == "each" and len(order.ways) == 1):
+        return "curve"
+    if (names_an_axis or len(varied) == 1) and (order.by or curve.param in numeric):
+        return "curve"
+    if all(name in order.ways for name in varied) and filled_share(curve) == 1:
+        return "grid"
+    # Kinds of model with no parameter in common would each fill a few panels and miss the rest.
+    kinds = kind_params(curve)
+    unshared = all(is_unset(curve.params[name]).any() for name in varied if name not in kinds)
+    return "ranking" if (kinds and unshared) or not (order.by or numeric) else "profiles"
+
+
+def _is_numeric(curve: Curve, param: str) -> bool:
+    axis = curve.axes[param]
+    numbers = set(filter(is_number, axis.tolist()))
+    return len(numbers) > 1 or all(is_number(value) or value is None for value in axis.tolist())
+
+
+def draw_search(
+    kind: str,
+    curve: Curve,
+    rule: Rules,
+    *,
+    ax: Axes | None,
+    width: canvas.Width,
+    height: float | None,
+    yscale: str | None,
+    style: Style,
+) -> SelectionDisplay:
+    """Draw the "grid", the "profiles" or the "ranking" of a curve."""
+    if yscale is not None and kind != "profiles":
+        raise refusal("yscale", f"the {kind}'s y axis shows parameters, not results")
+    marks = Marks.of(curve, rule)
+    y_scale = choose_y_scale([marks], [], yscale)
+    draw = {"grid": draw_grid, "profiles": draw_profiles, "ranking": draw_ranking}[kind]
+    may_grow = ax is None and height is None
+    with canvas.single(ax, width, height) as ax:
+        whole = Panel(ax, style)
+        insets = draw(whole, marks, y_scale, may_grow)
+    caption = figure_caption(curve, marks.selections, [Shown(kind)])
+    display = SelectionDisplay([whole, *insets], marks, caption)
+    display.axes_ = [panel.ax for panel in insets] or [ax]
+    return display

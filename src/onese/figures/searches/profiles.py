@@ -1,0 +1,211 @@
+"""The "profiles": a panel for each parameter, with every candidate, all inside one Axes."""
+
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
+from matplotlib.transforms import Bbox
+
+from onese.core.columns import codes
+from onese.figures import means, text
+from onese.figures.canvas import FittedFigure
+from onese.figures.error_curve import threshold_look
+from onese.figures.markers import draw_marked_points
+from onese.figures.marks import Marks
+from onese.figures.panel import Panel
+from onese.figures.searches import key, parameters
+from onese.figures.ticks import tick_font, use_plain_ticks
+from onese.figures.xaxis import XPositions, draw_x_axis, place_sizes
+from onese.figures.yaxis import YScale, label_y, leave_out_far
+from onese.reports import words
+from onese.reports.numbers import number
+
+_LEAST_WIDTH, _LEAST_HEIGHT, _USUAL_HEIGHT, _GAP = 10.5, 4.5, 11, 1  # in font sizes
+
+
+@dataclass
+class Slots:
+    """Where the panels lie in their host. Lengths are in points, and hold at any size."""
+
+    host: Axes
+    columns: int
+    gap: float
+    left: float
+    top: float = 0
+    above: float = 0  # each row of panels
+    below: list[float] = field(default_factory=list)  # row by row
+
+    def locate(
+        self, row: int, column: int, span: int, ax: Axes, renderer: RendererBase | None
+    ) -> Bbox:
+        """Return a panel's box, as an Axes locator does."""
+        pixels = self.host.figure.dpi / 72
+        (left, bottom), (right, top) = self.host.bbox.get_points() / pixels
+        pitch = (right - left - self.left + self.gap / 2) / self.columns
+        height = max((top - bottom - self.margins()) / len(self.below), 1)
+        y = top - self.top - (row + 1) * (self.above + height) - sum(self.below[:row])
+        box = np.array([left + self.left + column * pitch, y, span * pitch - self.gap, height])
+        return Bbox.from_bounds(*box * pixels).transformed(ax.figure.transSubfigure.inverted())
+
+    def margins(self) -> float:
+        """Return the height that the panels themselves don't get."""
+        return self.top + len(self.below) * self.above + sum(self.below)
+
+
+@dataclass
+class Profile:
+    """What one panel shows."""
+
+    xs: XPositions
+    categories: list[str]
+    marked_values: list[str]
+
+
+def draw_profiles(whole: Panel, marks: Marks, y_scale: YScale, may_grow: bool) -> list[Panel]:
+    """Draw the panels, those of the ordering parameters first. They share the host's y axis."""
+    host, curve, em = whole.ax, marks.curve, whole.font.get_size_in_points()
+    host.set_frame_on(False)
+    host.xaxis.set_visible(False)
+    host.grid(False)
+    host.tick_params("y", which="both", left=False, right=False, labelleft=False)
+    if y_scale.scale == "log":
+        host.set_yscale("log")
+    if isinstance(host.figure, FittedFigure):
+        whole.width += 4 * em  # the margin that was left for the host's own ticks
+
+    profiles = _profiles(marks)
+    widest = max(text.width(key.mean_text(marks, curve.mean[n]), whole.font) for n in _ends(marks))
+    slots = Slots(host, 1, _GAP * em, left=widest + 1.2 * em)
+    places = _arrange(whole, profiles, slots)
+    n_rows = places[-1][0] + 1
+    if not may_grow:
+        n_rows = min(n_rows, max(int((whole.height - 4 * em) / ((_LEAST_HEIGHT + 6) * em)), 1))
+    slots.below = [0] * n_rows
+    panels = [
+        _draw_panel(whole, marks, y_scale, profile, slots, place)
+        for profile, place in zip(profiles, places, strict=True)
+        if place[0] < n_rows
+    ]
+    use_plain_ticks(panels[0].ax.yaxis)
+
+    entries = key.explain(panels[0], marks)
+    if len(panels) < len(profiles):
+        lacking = f"no room for {len(profiles) - len(panels)} more parameters"
+        entries.append(key.Entry("notice", lacking, (), whole.faint(0.7)))
+    slots.top = key.draw_key(whole, entries, whole.width)
+    if may_grow:
+        key.grow(whole, slots.margins() + n_rows * em * (_USUAL_HEIGHT - min(n_rows, 4) + 2))
+    on_log = ", log scale" if y_scale.scale == "log" else ""
+    label_y(whole, words.metric_name(curve), f"({curve.splits.name}{on_log})")
+    for panel in panels:
+        panel.ax.apply_aspect(panel.ax.get_axes_locator()(panel.ax, None))
+    return panels
+
+
+def _ends(marks: Marks) -> list[int]:
+    return [marks.best, int(np.nanargmax(marks.curve.loss))]
+
+
+def _profiles(marks: Marks) -> list[Profile]:
+    curve, profiles = marks.curve, []
+    if curve.order.by == "size" and curve.size is not None:
+        sizes = [number(size) for size in curve.size[marks.positions]]
+        profiles.append(Profile(place_sizes(curve.size, curve.size_name, None), [], sizes))
+    varied = parameters.varied_params(curve)
+    for param in dict.fromkeys([*parameters.counted_params(marks), *curve.order.ways, *varied]):
+        if param in varied:
+            n_values = codes(curve.params[param]).max() + 1
+            is_few = n_values <= parameters.FEW_VALUES and n_values < len(curve)
+            xs = parameters.place(marks, param, "even" if is_few else None)
+            names = parameters.value_names(curve, param, marks.positions)
+            profiles.append(Profile(xs, parameters.category_names(curve, param, xs), names))
+    return profiles
+
+
+def _arrange(whole: Panel, profiles: list[Profile], slots: Slots) -> list[tuple[int, int, int]]:
+    """Return each panel's row, column and span: in the fewest rows, and then the fewest columns."""
+    em, room = whole.font.get_size_in_points(), whole.width - slots.left + slots.gap / 2
+    needs = [
+        max(
+            parameters.level_width(each.categories, whole.font),
+            min(text.width(text.literal(each.xs.name), whole.font), 20 * em),
+        )
+        for each in profiles
+    ]
+
+    def in_columns(columns: int) -> list[tuple[int, int, int]]:
+        places, row, column = [], 0, 0
+        for need in needs:
+            span = min(int((need + slots.gap) / (room / columns)) + 1, columns)
+            if column + span > columns:
+                row, column = row + 1, 0
+            places.append((row, column, span))
+            column += span
+        return places
+
+    choices = range(1, max(int(room / (_LEAST_WIDTH * em)), 1) + 1)
+    slots.columns = min(choices, key=lambda columns: in_columns(columns)[-1][0])
+    return in_columns(slots.columns)
+
+
+def _draw_panel(
+    whole: Panel,
+    marks: Marks,
+    y_scale: YScale,
+    profile: Profile,
+    slots: Slots,
+    place: tuple[int, int, int],
+) -> Panel:
+    (row, column, span), xs, curve = place, profile.xs, marks.curve
+    font, em = whole.font, whole.font.get_size_in_points()
+    ax = whole.ax.inset_axes((0, 0, 1, 1), sharey=whole.ax, facecolor=whole.ax.get_facecolor())
+    ax.set(axes_locator=partial(slots.locate, *place), in_layout=False)
+    ax.tick_params(labelsize=em, length=em / 3, pad=em / 3, labelleft=column == 0)
+    ax.xaxis.label.set_fontsize(em)
+    ax.xaxis.labelpad = em / 3
+    panel = Panel(ax, whole.style)
+    panel.font, panel.scale = font, whole.scale
+    panel.width = span * (whole.width - slots.left + slots.gap / 2) / slots.columns - slots.gap
+    draw_x_axis(panel, xs)
+    ax.set_xmargin(min(1.2 * em / panel.width, 0.2) if xs.scale != "even" else 0.04)
+    ticks = (
+        parameters.name_categories(panel, profile.categories) if profile.categories else 1.3 * em
+    )
+    label = text.LINE_HEIGHT * em * (ax.get_xlabel().count("\n") + 1)
+    slots.below[row] = max(slots.below[row], ticks + label + em)
+
+    means.draw_failed(panel, curve, xs)
+    means.draw_points(panel, marks, xs, np.flatnonzero(~curve.failed), panel.colors[0])
+    for turn, threshold in enumerate(marks.thresholds, start=1):
+        look = threshold_look(panel, marks, turn)
+        if isinstance(threshold.value, np.ndarray):
+            dashes = {"marker": "_", "ms": 7, "color": look["color"], "zorder": 2.4}
+            panel.line("threshold", xs.at, threshold.value, **dashes)
+        else:
+            across = {"transform": ax.get_yaxis_transform(), "lw": 1, "zorder": 2.4}
+            panel.line("threshold", [0, 1], [threshold.value] * 2, **across, **look)
+    draw_marked_points(panel, marks, xs)
+    leave_out_far(panel, [(curve, xs)], y_scale.cutoff)
+    ax.autoscale_view()
+    slots.above = max(slots.above, _state_values(panel, marks, profile))
+    return panel
+
+
+def _state_values(panel: Panel, marks: Marks, profile: Profile) -> float:
+    """Write the marked candidates' values over the panel. Return their height in points."""
+    em, entries = panel.font.get_size_in_points(), key.marked(panel, marks)
+    phrases = [
+        f"{entry.phrase}: {profile.marked_values[marks.positions.index(position)]}"
+        for position, entry in entries.items()
+    ]
+    total = sum(text.width(text.literal(phrase), panel.font) for phrase in phrases)
+    abreast = len(phrases) <= 2 and total + em <= panel.width
+    for turn, (phrase, entry) in enumerate(zip(phrases, entries.values(), strict=True)):
+        content = text.shorten(phrase, panel.width, panel.font)
+        side, lines_below = (turn, 0) if abreast else (0, len(phrases) - 1 - turn)
+        label = panel.label(entry.part, content, entry.color, ha="right" if side else "left")
+        y = em * (0.45 + text.LINE_HEIGHT * lines_below)
+        label.set(transform=key.points_from(panel.ax, side, 1), position=(0, y))
+    return em * (0.9 + text.LINE_HEIGHT * (1 if abreast else len(phrases)))

@@ -1,0 +1,141 @@
+"""The "ranking": a row for each candidate, or for the best of each kind of model."""
+
+import numpy as np
+
+from onese.core.columns import dense_rank
+from onese.figures import text
+from onese.figures.canvas import FittedFigure
+from onese.figures.error_curve import threshold_look
+from onese.figures.markers import draw_markers
+from onese.figures.marks import Marks
+from onese.figures.panel import Panel
+from onese.figures.searches import key, parameters
+from onese.figures.ticks import tick_font, use_plain_ticks
+from onese.figures.yaxis import YScale, error_title, point_off_scale
+
+_MOST_ROWS = 30
+_USUAL_MARGIN = 4.5  # font sizes: what any Axes has to its left, for ticks and a label
+
+
+def draw_ranking(panel: Panel, marks: Marks, y_scale: YScale, may_grow: bool) -> list[Panel]:
+    """Draw the means with their SE bars, the best at the top."""
+    ax, curve, font = panel.ax, marks.curve, tick_font(panel.ax.yaxis)
+    em, kinds = font.get_size_in_points(), parameters.kind_params(curve)
+    listed = _best_of_each_kind(marks, kinds)
+    room_for = _MOST_ROWS if may_grow else int((panel.height - 6 * em) / (1.35 * em))
+    rows = listed[(np.arange(len(listed)) < max(room_for, 3)) | np.isin(listed, marks.positions)]
+    lines = 3 if may_grow else int((panel.height - 6 * em) / len(rows) / (1.3 * em))
+    names, labels = _names(panel, marks, rows, kinds, max(min(lines, 3), 1))
+    ax.set_yticks(range(len(rows)), labels, **text.PLAIN)
+    ax.tick_params("y", which="both", left=False, right=False, labelrotation=0)
+    ax.yaxis.set_inverted(True)
+
+    at = np.full(len(curve), np.nan)
+    at[rows] = range(len(rows))
+    ends = _draw_means(panel, marks, rows, at, y_scale)
+    gutter = max(text.width(label, font) for label in labels) + 0.7 * em
+    is_laid_out = isinstance(ax.figure, FittedFigure) or ax.figure.get_layout_engine()
+    if is_laid_out:
+        panel.width -= max(gutter - _USUAL_MARGIN * em, 0)
+    elif gutter > _USUAL_MARGIN * em:  # no margin will be made for the names, so they go inside
+        ax.tick_params("y", pad=-gutter, length=0)
+        ends[0] -= (ends[1] - ends[0]) * gutter / (panel.width - gutter)
+    ax.set_xlim(*ax.xaxis.get_transform().inverted().transform(ends))
+    metric, detail = error_title([curve])
+    title = text.by_phrase(
+        [metric, f"({detail})"], panel.width, ax.xaxis.label.get_fontproperties()
+    )
+    ax.set_xlabel(title, fontproperties=ax.xaxis.label.get_fontproperties(), **text.PLAIN)
+
+    entries = key.explain(panel, marks, [names[int(at[each])] for each in marks.positions])
+    if len(rows) < len(curve):
+        left_out = np.setdiff1d(range(len(curve)), rows)
+        entries.append(key.Entry("notice", _left_out(marks, left_out, len(rows) == len(listed))))
+    above = key.draw_key(panel, entries, panel.width)
+    if may_grow:
+        pitch = text.LINE_HEIGHT * em * (max(label.count("\n") for label in labels) + 1.15)
+        key.grow(panel, above + max(pitch * len(rows), min(2.4 * em * len(rows), 14 * em)))
+    key.Headroom(ax, len(rows), above)
+    return []
+
+
+def _best_of_each_kind(marks: Marks, kinds: list[str]) -> np.ndarray:
+    """Return positions, best first: each kind's best and the marked, or with no kinds all."""
+    curve = marks.curve
+    ranked = np.lexsort((curve.loss, np.arange(len(curve)) != marks.best))
+    if not kinds:
+        return ranked
+    kind = dense_rank([curve.params[name] for name in kinds])
+    leaders = ranked[np.unique(kind[ranked], return_index=True)[1]]
+    return ranked[np.isin(ranked, [*leaders, *marks.positions])]
+
+
+def _names(
+    panel: Panel, marks: Marks, rows: np.ndarray, kinds: list[str], lines: int
+) -> tuple[list[str], list[str]]:
+    """Return each row's short name, and its label: the kind, then its other parameters."""
+    curve, font = marks.curve, tick_font(panel.ax.yaxis)
+    varied = parameters.varied_params(curve)
+    leading = kinds or varied
+    names = parameters.settings(curve, rows, leading, named=not kinds and len(varied) > 1)
+    details = parameters.settings(curve, rows, [name for name in varied if name not in leading])
+    room = 0.5 * panel.width
+    labels = [
+        text.wrap(f"{name}, {detail}" if detail else name, room, font, lines)
+        if lines == 1 or not detail
+        else f"{text.shorten(name, room, font)}\n{text.wrap(detail, room, font, lines - 1)}"
+        for name, detail in zip(names, details, strict=True)
+    ]
+    return names, labels
+
+
+def _draw_means(
+    panel: Panel, marks: Marks, rows: np.ndarray, at: np.ndarray, y_scale: YScale
+) -> np.ndarray:
+    """Draw the rows' results. Return limits that show them, on the axis's own scale."""
+    ax, curve, mean = panel.ax, marks.curve, marks.curve.mean
+    if y_scale.scale == "log":
+        ax.set_xscale("log")
+    use_plain_ticks(ax.xaxis)
+    se = np.zeros(len(curve)) if curve.se is None else np.nan_to_num(curve.se)
+    if curve.se is not None:
+        bars = np.column_stack([mean - se, mean + se, np.nan * se])
+        capped = {"ls": "-", "marker": "|", "solid_capstyle": "butt"}
+        faint = {"color": panel.faint(0.42), "lw": 1.1, "ms": 3.5, "zorder": 1.7}
+        panel.line("bars", bars[rows].ravel(), at[rows].repeat(3), **faint, **capped)
+        heavy = {"color": panel.ink, "lw": 1.6, "ms": 6, "mew": 1.3, "zorder": 4}
+        panel.line("best_bar", bars[marks.best, :2], at[[marks.best] * 2], **heavy, **capped)
+    dots = {"marker": "o", "ms": 5, "mew": 0.9, "zorder": 3}
+    hollow, filled = rows[~marks.inside[rows]], rows[marks.inside[rows]]
+    panel.line("points", mean[hollow], at[hollow], color=panel.faint(0.7), mfc=panel.paper, **dots)
+    panel.line("eligible", mean[filled], at[filled], color=panel.colors[0], **dots)
+    draw_markers(panel, marks, mean, at)
+
+    near = rows[curve.loss[rows] <= y_scale.cutoff]
+    shown = [*(mean - se)[near], *(mean + se)[near]]
+    for number, threshold in enumerate(marks.thresholds, start=1):
+        levels = np.broadcast_to(threshold.value, len(curve))
+        y = (at[rows, None] + [-0.5, 0.5]).ravel()  # steps, where each row has its own threshold
+        look = threshold_look(panel, marks, number)
+        panel.line("threshold", levels[rows].repeat(2), y, lw=1, zorder=2.4, **look)
+        shown += [*levels[near]]
+    if (failed := rows[curve.failed[rows]]).size:
+        cross = {"marker": "x", "ms": 5, "mew": 1.1, "color": panel.ink, "key": "failed"}
+        at_edge = np.full(len(failed), 0.03 if curve.greater_is_better else 0.97)
+        panel.line("failed", at_edge, at[failed], transform=ax.get_yaxis_transform(), **cross)
+    if (far := rows[curve.loss[rows] > y_scale.cutoff]).size:
+        point_off_scale(
+            panel, at[far], mean[far], is_score=curve.greater_is_better, horizontal=True
+        )
+    if y_scale.scale == "log":
+        shown = np.log10([value for value in shown if value > 0])
+    low, high = min(shown), max(shown)
+    return np.array([low, high]) + np.array([-0.08, 0.08]) * (high - low or abs(low) or 1)
+
+
+def _left_out(marks: Marks, left_out: np.ndarray, has_every_kind: bool) -> str:
+    """Say what the rows leave out."""
+    counts = {"inside the threshold": marks.inside, "failed": marks.curve.failed}
+    parts = [f"{n:,} {what}" for what, mask in counts.items() if (n := mask[left_out].sum())]
+    lead = "The best of each kind; " if has_every_kind else ""
+    return f"{lead}{len(left_out):,} more not shown" + f" ({', '.join(parts)})" * bool(parts)
