@@ -1,10 +1,18 @@
 import numpy as np
 import pytest
 from pytest import approx
+from sklearn.base import clone
 from sklearn.datasets import make_classification, make_regression
-from sklearn.linear_model import Lasso, LassoCV, RidgeCV
+from sklearn.linear_model import Lasso, LassoCV, LogisticRegression, RidgeCV
 from sklearn.metrics import log_loss, mean_absolute_error
-from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, StratifiedKFold
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    KFold,
+    StratifiedKFold,
+    TimeSeriesSplit,
+    cross_val_score,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -149,3 +157,103 @@ def test_several_models_and_the_figure():
 def test_stored_results_cannot_be_assessed(tree_table):
     with pytest.raises(TypeError, match="stability"):
         assess(tree_table, X, y)
+
+
+@pytest.mark.parametrize(
+    "asked", [{"scoring": "roc_auc"}, {"metric": "roc_auc"}, {"metric": "AUC"}]
+)
+@pytest.mark.parametrize(
+    "search",
+    [
+        onese.LogisticPathCV(lambdas=10, cv=3),
+        GridSearchCV(
+            LogisticRegression(), {"C": [0.01, 0.1, 1]}, scoring="neg_log_loss", refit=onese.Refit()
+        ),
+    ],
+)
+def test_tuned_on_one_metric_and_scored_on_another(search, asked):
+    X, y = make_classification(120, 6, flip_y=0.2, random_state=0)
+    expected = cross_val_score(search, X, y, cv=OUTER, scoring="roc_auc")
+    found = assess(search, X, y, OUTER, **asked)
+    assert found.folds["outer"][1::2].tolist() == approx(expected)
+    assert (found.metric, found.greater_is_better) == ("ROC AUC", True)
+    assert found.to_frame()["optimism"].isna().all() and "Optimism" not in str(found)
+    assert "inner" not in found.plot().artists_
+
+
+@pytest.mark.parametrize(
+    ("how", "held"), [({}, "r2"), ({"metric": "mae"}, "neg_mean_absolute_error")]
+)
+def test_a_metric_that_the_search_holds_is_tuned_on(how, held):
+    several = {"r2": "r2", "mae": "neg_mean_absolute_error"}
+    found = assess(
+        GridSearchCV(Lasso(), {"alpha": ALPHAS}, scoring=several, refit="r2"), X, y, OUTER, **how
+    )
+    alone = assess(GridSearchCV(Lasso(), {"alpha": ALPHAS}, scoring=held), X, y, OUTER)
+    assert found.to_frame().to_numpy() == approx(alone.to_frame().to_numpy())
+
+
+@pytest.mark.parametrize(
+    ("search", "keyword"),
+    [
+        (onese.ElasticNetPathCV(lambdas=20), "sample_weight"),
+        (
+            make_pipeline(StandardScaler(), LassoCV(alphas=ALPHAS, tol=1e-8)),
+            "lassocv__sample_weight",
+        ),
+        (
+            GridSearchCV(
+                make_pipeline(StandardScaler(), Lasso()),
+                {"lasso__alpha": ALPHAS},
+                scoring="neg_mean_squared_error",
+            ),
+            "lasso__sample_weight",
+        ),
+    ],
+)
+def test_weights_reach_the_search_the_refit_and_the_score(search, keyword):
+    weights, errors = np.random.default_rng(0).exponential(size=90), []
+    for train, test in OUTER.split(X):
+        fitted = clone(search).fit(X[train], y[train], **{keyword: weights[train]})
+        best = fitted.model("best") if hasattr(fitted, "model") else fitted
+        errors.append(np.average((y[test] - best.predict(X[test])) ** 2, weights=weights[test]))
+    found = assess(search, X, y, OUTER, sample_weight=weights)
+    assert found.folds["outer"][::2].tolist() == approx(errors, 1e-4)
+
+
+def test_a_subclass_of_a_group_splitter_is_given_the_groups():
+    class ByPatient(GroupKFold):
+        pass
+
+    groups = np.arange(90) // 3
+    own, usual = (
+        assess(
+            GridSearchCV(Lasso(), {"alpha": ALPHAS}, cv=kind(3)), X, y, 3, groups=groups
+        ).to_frame()
+        for kind in (ByPatient, GroupKFold)
+    )
+    assert own.equals(usual)
+
+
+def test_several_parameters_are_chosen_as_select_chooses():
+    grid = {"max_depth": [1, 2, 4], "min_samples_leaf": [1, 10]}
+    search = GridSearchCV(DecisionTreeRegressor(random_state=0), grid)
+    chosen = [
+        onese.select(search.fit(X[rows], y[rows]), X[rows], y[rows]).chosen.params
+        for rows, _ in OUTER.split(X)
+    ]
+    found = assess(search, X, y, OUTER)
+    assert found.folds["params"][1::2].tolist() == chosen
+    assert "Simpler: fewer leaves" in str(found)
+
+
+def test_the_outer_splits_are_named():
+    assert "3 time-series splits" in str(assess(LassoCV(alphas=ALPHAS), X, y, TimeSeriesSplit(3)))
+
+
+def test_searches_on_different_metrics_need_a_common_one():
+    both = {"A": LassoCV(alphas=ALPHAS), "B": GridSearchCV(Lasso(), {"alpha": ALPHAS})}
+    with pytest.raises(ValueError, match=r"different metrics.*scoring="):
+        assess(both, X, y, 2)
+    frame = assess(both, X, y, 2, scoring="r2").to_frame()
+    assert frame["optimism"].isna().tolist() == [True, True, False, False]

@@ -93,8 +93,9 @@ def inclusion(
         raise ValueError(f"fraction={fraction!r}. Pass a share between 0 and 1, such as 0.5.")
     sample = Sample.checked(X, y, groups=groups, sample_weight=sample_weight, offset=offset)
     strata = np.asarray(y) if is_classifier(estimator) and np.ndim(y) == 1 else None
-    rng = np.random.default_rng(random_state)
-    subsamples = _subsamples(count_rows(X), strata, sample.groups, fraction, n_resamples, rng)
+    subsamples = draw_subsamples(
+        count_rows(X), strata, sample.groups, fraction, n_resamples, random_state
+    )
     tasks = [(estimator, sample, rows, rule, how) for rows in subsamples]
     runs = run_all(_run, tasks, n_jobs, "Subsamples")
 
@@ -115,13 +116,13 @@ def inclusion(
     )
 
 
-def _subsamples(
+def draw_subsamples(
     n_rows: int,
     strata: np.ndarray | None,
     groups: np.ndarray | None,
     fraction: float,
     count: int,
-    rng: np.random.Generator,
+    seed: int | None,
 ) -> list[np.ndarray]:
     """Return the rows of each subsample, in their own order."""
     unit = np.arange(n_rows) if groups is None else pd.factorize(groups, use_na_sentinel=False)[0]
@@ -132,6 +133,8 @@ def _subsamples(
     rarity = np.argsort(np.argsort(np.bincount(codes)))[codes]
     stratum = pd.Series(rarity).groupby(unit).min().to_numpy()
     members = [np.flatnonzero(stratum == each) for each in np.unique(stratum)]
+
+    rng = np.random.default_rng(seed)
 
     def draw() -> np.ndarray:
         units = [rng.permutation(each)[: max(1, round(fraction * len(each)))] for each in members]

@@ -60,9 +60,9 @@ def _letters(text: str) -> str:
 
 
 def _accented(match: re.Match[str]) -> str:
-    base, *marks = unicodedata.normalize("NFD", match[0])
+    base, *marks = list(unicodedata.normalize("NFD", match[0]))
     if match[0] in _SPELT or "\u0338" in marks:  # a stroke through a sign negates it
-        base, *marks = match[0]
+        base, *marks = list(match[0])
     letter = _character(base)
     for mark in marks:
         if mark in _ACCENTS:

@@ -1,0 +1,148 @@
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+from scipy import sparse
+from sklearn.compose import ColumnTransformer
+from sklearn.datasets import load_diabetes, load_wine
+from sklearn.feature_selection import RFE, RFECV, SelectKBest, f_regression
+from sklearn.linear_model import (
+    Lasso,
+    LassoCV,
+    LassoLars,
+    LassoLarsCV,
+    LinearRegression,
+    LogisticRegression,
+    Ridge,
+)
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeRegressor
+
+import onese
+from onese import coefficients, select
+
+X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+Z = (X - X.mean()) / X.std()
+
+
+@pytest.fixture(scope="module")
+def patients():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"age": rng.normal(60, 10, 300), "noise": rng.normal(size=300)})
+    table["arm"] = rng.choice(["drug", "placebo"], 300)
+    risk = (table["age"] - 60) / 8 + 2 * (table["arm"] == "placebo") - 1
+    return table, np.where(rng.logistic(size=300) < risk, "Dead", "Survived")
+
+
+def encoder():
+    return ColumnTransformer(
+        [("cat", OneHotEncoder(drop="first"), ["arm"])], remainder=StandardScaler()
+    )
+
+
+@pytest.mark.parametrize(
+    ("search", "plain"),
+    [
+        (LassoCV(), lambda alpha: Lasso(alpha, tol=1e-10, max_iter=10**5)),
+        (LassoLarsCV(), LassoLars),
+        (GridSearchCV(Ridge(), {"alpha": [1, 100, 300]}), Ridge),
+    ],
+)
+def test_they_are_those_of_the_two_models(search, plain):
+    choice = select(search.fit(Z, y))
+    expected = pd.DataFrame(
+        {which: plain(getattr(choice, which).x).fit(Z, y).coef_ for which in ("best", "chosen")},
+        index=Z.columns,
+    )
+    expected = expected[expected.any(axis=1)]
+    found = coefficients(search, Z, y).to_frame()
+    assert found.index.tolist() == expected.index.tolist()
+    assert found.to_numpy() == approx(expected.to_numpy(), abs=1e-4)
+
+
+def test_standardized_ones_are_those_of_scaled_features():
+    weights = np.arange(len(y)) % 3 + 1.0
+    sds = np.sqrt(np.diag(np.cov(X.T, aweights=weights, ddof=0)))
+    raw, scaled = (onese.ElasticNetPathCV().fit(each, y, weights) for each in (X, X / sds))
+    found = coefficients(raw, standardize=True).to_frame()
+    assert found.to_numpy() == approx(coefficients(scaled).to_frame().to_numpy(), abs=1e-4)
+    assert "per standard deviation" in str(coefficients(raw, standardize=True))
+
+
+@pytest.mark.parametrize("inside", [True, False], ids=["searched", "outside"])
+def test_a_pipelines_odds_ratios_have_its_names_and_the_event(patients, inside):
+    if inside:
+        steps = make_pipeline(encoder(), LogisticRegression())
+        fitted = GridSearchCV(steps, {"logisticregression__C": [0.01, 0.1, 1]}).fit(*patients)
+        best = fitted.best_estimator_[-1]
+    else:
+        fitted = make_pipeline(encoder(), onese.LogisticPathCV(0, lambdas=10, cv=5)).fit(*patients)
+        best = fitted[-1].model("best")
+    found = coefficients(fitted, *patients, exponentiate=True)
+    frame = found.to_frame()
+    assert frame.index.tolist() == ["cat__arm_placebo", "remainder__age", "remainder__noise"]
+    assert frame["best"].to_numpy() == approx(np.exp(best.coef_[0]), rel=1e-3)
+    assert frame.loc["remainder__age", "best"] < 1  # the older are less likely to have survived
+    for text in (
+        str(found),
+        found._repr_html_(),
+        found.to_latex(),
+        str(coefficients(fitted, *patients)),
+    ):
+        assert "dds ratios" in text and "Survived" in text and "after preprocessing" in text
+
+
+def test_features_are_matched_by_name_when_a_step_keeps_different_ones():
+    steps = make_pipeline(SelectKBest(f_regression), LinearRegression())
+    search = GridSearchCV(steps, {"selectkbest__k": [1, 2, 6]}).fit(X, y)
+    frame = coefficients(search, X, y, rule=onese.OneSE(2)).to_frame()
+    assert len(frame) == 6
+    two = LinearRegression().fit(X[["bmi", "s5"]], y).coef_
+    assert frame["chosen"][lambda c: c != 0].to_dict() == approx({"bmi": two[0], "s5": two[1]})
+
+
+def test_recursive_elimination():
+    search = RFECV(LinearRegression()).fit(Z, y)
+    own = RFE(LinearRegression(), n_features_to_select=select(search).chosen.x).fit(Z, y)
+    chosen = coefficients(search, Z, y).to_frame()["chosen"]
+    assert chosen[Z.columns[own.support_]].tolist() == approx(own.estimator_.coef_)
+    assert np.count_nonzero(chosen) == own.n_features_
+
+
+def test_each_class_has_its_rows():
+    X, y = load_wine(return_X_y=True, as_frame=True)
+    fitted = onese.LogisticPathCV(lambdas=8, cv=3).fit(X, y.map(dict(enumerate("ABC"))))
+    found = coefficients(fitted)
+    own = pd.Series(fitted.coef_[1], X.columns)[lambda c: c != 0]
+    assert found.to_frame().loc["B", "chosen"][own.index].tolist() == approx(own.tolist())
+    assert "Class B" in str(found)
+    with pytest.raises(ValueError, match="exponentiate"):
+        coefficients(fitted, exponentiate=True)
+
+
+def test_sparse_features_and_an_empty_model():
+    fitted = onese.ElasticNetPathCV(lambdas=10).fit(sparse.csr_array(X), y)
+    assert "x2" in coefficients(fitted, standardize=True).to_frame().index
+    empty = coefficients(onese.ElasticNetPathCV(lambdas=[1e5, 1e6]).fit(X, y))
+    assert empty.to_frame().empty and "Neither model" in empty.to_latex() + str(empty)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: coefficients(LassoCV().fit(Z, y)), "X and y"),
+        (lambda: coefficients(LassoCV().fit(Z, y), Z, y, exponentiate=True), "aren't log odds"),
+        (
+            lambda: coefficients(
+                onese.PrunedTreeCV(DecisionTreeRegressor(max_depth=2)).fit(X, y), X, y
+            ),
+            "linear",
+        ),
+        (lambda: coefficients({"lambda": [1, 2], "mse": [1, 2], "se": [1, 1]}), "no coefficients"),
+    ],
+)
+def test_refusals(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
