@@ -1,52 +1,61 @@
 """From any source to a figure."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
+from __future__ import annotations
 
-import numpy as np
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
 from matplotlib.axes import Axes
 
-from onese.core.checks import one_of
-from onese.core.errors import check_spelling
-from onese.core.rules import OneSE
+from onese.core.errors import KeywordError, Keywords, check_spelling, refusal
+from onese.core.rules import listed_rules
 from onese.figures import canvas
-from onese.figures.comparison import _MOST_OVERLAID, ComparisonDisplay, _overlay, _panels
+from onese.figures.comparison import (
+    MOST_OVERLAID,
+    ComparisonDisplay,
+    Source,
+    draw_overlay,
+    draw_panels,
+)
 from onese.figures.display import SelectionDisplay
-from onese.figures.error_curve import Layers, draw_error_curve
-from onese.figures.markers import draw_sizes
+from onese.figures.error_curve import Layers
 from onese.figures.marks import Marks, Rules
+from onese.figures.one_source import draw_source
 from onese.figures.panel import Panel
-from onese.figures.paths import coefficients_of, draw_paths
+from onese.figures.paths import Paths
 from onese.figures.theme import Style, check_style
-from onese.figures.xaxis import place_candidates, place_sizes
-from onese.figures.yaxis import YScale, choose_y_scale, label_errors
+from onese.figures.xaxis import place_candidates
+from onese.figures.yaxis import choose_y_scale
 from onese.reports.comparison import Comparison
 from onese.sources.how import KEYWORDS
-from onese.sources.read import as_curve
+from onese.sources.read import curve_of, selection_of
 
-
-def check_keywords(function: Any, how: dict[str, Any]) -> None:
-    """Catch a misspelt keyword, whether a drawing option or a ``**how`` keyword was meant."""
-    check_spelling(how, (*function.__kwdefaults__, *KEYWORDS))
+if TYPE_CHECKING:
+    from onese.sizing.data import Matrix, Target
 
 
 def plot(
-    source: Any,
-    X: Any = None,
-    y: Any = None,
+    source: object,
+    X: Matrix | None = None,
+    y: Target | None = None,
     *,
     rule: Rules = None,
-    ax: Axes | None = None,
+    ax: Axes | Sequence[Axes] | None = None,
     against: str | None = None,
+    kind: str | None = None,
+    paths: bool = False,
+    standardize: bool | None = None,
+    output: int | str | None = None,
     splits: bool = False,
     train: bool = False,
     band: bool | None = None,
     xscale: str | None = None,
     yscale: str | None = None,
     width: canvas.Width = None,
+    height: float | None = None,
     style: Style | None = None,
-    **how: Any,
+    **how: object,
 ) -> SelectionDisplay:
     """Draw cross-validated error against complexity, with the best and the chosen candidate.
 
@@ -57,12 +66,19 @@ def plot(
     X, y : array-like, optional
         The data, for the top axis of sizes. Without them nothing is fitted.
     rule : Rule or list of Rule, optional
-        As for :func:`select`; several are drawn together. With none named, a curve that has no
-        SE or no order is drawn with its best candidate alone.
+        As for :func:`select`; several are drawn together. With no order, the best candidate and
+        the threshold are still drawn.
     ax : matplotlib.axes.Axes, optional
-        Where to draw. By default, a new figure.
-    against : {"param", "size"}, optional
-        What the x axis shows. By default the parameter, unless ``simpler="size"``.
+        Where to draw. By default, a new figure. With ``paths``, two Axes.
+    against : {"param", "log", "size"}, optional
+        What the x axis shows: the parameter, its natural logarithm, or the model's size. By
+        default, whichever orders the candidates. With ``paths``, also "l1" and "l2".
+    kind : {"curve", "grid", "profiles", "ranking"}, optional
+        The figure. By default, the one that suits the search.
+    paths : bool, default=False
+        Draw two panels: the coefficient paths as A, and the curve as B.
+    standardize, output
+        For the paths, as in :func:`plot_path`.
     splits, train : bool, default=False
         Also draw each split's curve, or the training curve.
     band : bool, optional
@@ -72,8 +88,11 @@ def plot(
     yscale : {"linear", "log"}, optional
         Draws every candidate on this scale. By default, extreme outliers are marked at the edge,
         and the scale is log if the worst error is over 8 times the best.
-    width : {"single", "double"} or float, optional
-        One column (3.4 inches), two (7 inches) or so many inches, with text sized to suit.
+    width : {"single", "double", "slide"} or float, optional
+        One column (3.4 inches), two (7), a slide (13.3) or so many inches. Text is sized to suit,
+        unless you have set a font size.
+    height : float, optional
+        In inches. By default, in proportion to the width.
     style : dict, optional
         For each named part, matplotlib properties, or ``False`` to hide it.
     **how
@@ -82,7 +101,7 @@ def plot(
     Returns
     -------
     SelectionDisplay
-        With ``ax_``, ``figure_``, ``selection_``, ``artists_`` and ``save(path)``.
+        With ``ax_``, ``figure_``, ``selection_``, ``artists_``, ``caption()`` and ``save(path)``.
 
     Examples
     --------
@@ -94,49 +113,53 @@ def plot(
     >>> display.selection_.chosen.size < display.selection_.best.size
     True
     """
-    check_keywords(plot, how)
+    _check_keywords(plot, how, paths=paths, standardize=standardize, output=output)
     style, layers = check_style(style), Layers(splits, train, band)
-    marks = Marks.of(as_curve(source, X, y, **how), rule)
-    xs = place_candidates(marks.curve, against, xscale)
-    y_scale = choose_y_scale([marks], layers.values(marks.curve), yscale)
-    with canvas.single(ax, width) as ax:
-        is_taken = ax.get_yscale() != "linear" or ax.get_shared_y_axes().joined(ax, ax)
-        if yscale is None and is_taken:  # by the user, or by other Axes that depend on it
-            y_scale = YScale(ax.get_yscale(), y_scale.cutoff)
-        panel = Panel(ax, style)
-        label_errors(panel, [marks.curve], y_scale.scale)
-        draw_error_curve(panel, marks, xs, layers, y_scale.cutoff)
-        panel.layout.make_room()
-    return SelectionDisplay([panel], marks)
+    curve = curve_of(source, X, y, how, caller="plot")
+    marks = Marks.of(curve, rule)
+    coefs = Paths.of(curve, output, standardize) if paths else None
+    xs = (coefs.place if coefs else place_candidates)(curve, against, xscale)
+    errors = layers, choose_y_scale([marks], layers.values(curve), yscale)
+    if coefs:
+        with canvas.pair(ax, width, height) as axes:
+            return draw_source(axes, marks, xs, style, paths=coefs, errors=errors)
+    with canvas.single(ax, width, height) as ax:
+        return draw_source([ax], marks, xs, style, errors=errors)
 
 
 def plot_path(
-    source: Any,
-    X: Any = None,
-    y: Any = None,
+    source: object,
+    X: Matrix | None = None,
+    y: Target | None = None,
     *,
     rule: Rules = None,
     ax: Axes | None = None,
     against: str | None = None,
-    output: int | None = None,
+    standardize: bool | None = None,
+    output: int | str | None = None,
     xscale: str | None = None,
     width: canvas.Width = None,
+    height: float | None = None,
     style: Style | None = None,
-    **how: Any,
+    **how: object,
 ) -> SelectionDisplay:
     """Draw each coefficient against the penalty, naming the features of the chosen model.
 
-    Where they don't all fit, those with the largest coefficients are named.
+    Where they don't all fit, the strongest are named.
 
     Parameters
     ----------
     source : object
         A path estimator, or a linear CV estimator or search together with ``X`` and ``y``.
-    against : {"param", "size", "l1"}, optional
-        What the x axis shows: the penalty, the model's size, or the coefficients' L1 norm.
-    output : int, optional
-        The position of the class or target to draw. By default, each feature's norm over all.
-    X, y, rule, ax, xscale, width, style, **how
+    against : {"param", "log", "size", "l1", "l2"}, optional
+        What the x axis shows: the penalty, its natural logarithm, the model's size, or a norm of
+        the coefficients.
+    standardize : bool, optional
+        Whether coefficients are per standard deviation of their feature, or in its own units.
+        By default they are per SD wherever the SDs are known.
+    output : int or str, optional
+        The class or target to draw, by position or name. By default, each feature's norm over all.
+    X, y, rule, ax, xscale, width, height, style, **how
         As for :func:`plot`.
 
     Returns
@@ -152,40 +175,30 @@ def plot_path(
     >>> "bmi" in [label.get_text() for label in display.artists_["path_labels"]]
     True
     """
-    check_keywords(plot_path, how)
-    style = check_style(style)
-    one_of(against, "against", (None, "param", "size", "l1"))
-    marks = Marks.of(as_curve(source, X, y, **how), rule)
-    coefs, name = coefficients_of(marks.curve, output)
-    if against == "l1":
-        norm = place_sizes(
-            np.abs(coefs).sum(axis=1), "L1 norm of the coefficients", xscale or "linear"
-        )
-        xs = replace(norm, shows_size=False)
-    else:
-        xs = place_candidates(marks.curve, against, xscale)
-    with canvas.single(ax, width) as ax:
-        panel = Panel(ax, style)
-        draw_paths(panel, marks, xs, coefs, name, {})
-        draw_sizes(panel, marks, xs, np.flatnonzero(marks.in_chosen_group))
-        panel.layout.make_room()
-    return SelectionDisplay([panel], marks)
+    _check_keywords(plot_path, how, paths=True)
+    style, curve = check_style(style), curve_of(source, X, y, how, caller="plot_path")
+    marks, paths = Marks.of(curve, rule), Paths.of(curve, output, standardize)
+    xs = paths.place(curve, against, xscale)
+    with canvas.single(ax, width, height) as ax:
+        return draw_source([ax], marks, xs, style, paths=paths)
 
 
 def compare(
-    sources: Mapping[str, Any],
-    X: Any = None,
-    y: Any = None,
+    sources: Mapping[str, object],
+    X: Matrix | None = None,
+    y: Target | None = None,
     *,
     rule: Rules = None,
     against: str | None = None,
     paths: bool = False,
+    standardize: bool | None = None,
     band: bool | None = None,
     xscale: str | None = None,
     yscale: str | None = None,
     width: canvas.Width = None,
+    height: float | None = None,
     style: Style | None = None,
-    **how: Any,
+    **how: object,
 ) -> ComparisonDisplay:
     """Draw several models' curves on one error axis, and tabulate their choices.
 
@@ -194,11 +207,11 @@ def compare(
     sources : dict
         A source for each name, all with the same metric. Where they need different keywords,
         pass each through :func:`as_curve` first.
-    against : {"param", "size"}, optional
+    against : {"param", "log", "size"}, optional
         "size" overlays the curves on model size. By default each has a panel.
     paths : bool, default=False
         Draw each model's coefficient paths beneath its panel.
-    X, y, rule, band, xscale, yscale, width, style, **how
+    X, y, rule, standardize, band, xscale, yscale, width, height, style, **how
         As for :func:`plot`, applied to every source.
 
     Returns
@@ -216,31 +229,57 @@ def compare(
     >>> onese.compare({"Lasso": lasso, "Ridge": ridge}).to_frame().index.tolist()
     [('Lasso', 'best'), ('Lasso', 'chosen'), ('Ridge', 'best'), ('Ridge', 'chosen')]
     """
-    check_keywords(compare, how)
-    style, layers = check_style(style), Layers(band=band)
+    _check_keywords(compare, how, paths=paths, standardize=standardize)
+    style, layers, rules = check_style(style), Layers(band=band), listed_rules(rule)
     if not isinstance(sources, Mapping):
         raise TypeError("compare takes a dict of names and sources: {'Lasso': lasso, ...}.")
-    all_marks, axes = {}, {}
-    for name, source in sources.items():
-        try:
-            curve = as_curve(source, X, y, **how)
-            all_marks[name] = Marks.of(curve, (curve.rule or OneSE()) if rule is None else rule)
-            axes[name] = place_candidates(curve, against, xscale)
-            if paths:
-                coefficients_of(curve, None)
-        except ValueError as error:
-            raise ValueError(f"{name}: {error}") from error
-    comparison = Comparison({name: made.selections[0] for name, made in all_marks.items()})
-    y_scale = choose_y_scale(list(all_marks.values()), [], yscale)
-    if against != "size":
-        panels = _panels(all_marks, axes, layers, y_scale, paths, width, style)
-    elif paths or len(all_marks) > _MOST_OVERLAID or isinstance(rule, list | tuple):
+    if against == "size" and (paths or len(sources) > MOST_OVERLAID or len(rules) > 1):
         raise ValueError(
-            f"An overlay on size takes up to {_MOST_OVERLAID} sources, one rule and no paths. "
+            f"An overlay on size takes up to {MOST_OVERLAID} sources, one rule and no paths. "
             "Leave out against='size' to get panels."
         )
-    else:
-        with canvas.single(None, width) as ax:
-            panels = [Panel(ax, style)]
-            _overlay(panels[0], all_marks, band, xscale, y_scale)
-    return ComparisonDisplay(panels, comparison)
+    selections = {}
+    for name, source in sources.items():
+        with _naming(name):
+            selections[name] = selection_of(source, X, y, rules[0], how, caller="select")
+    comparison = Comparison(selections)
+    if standardize is None:  # every panel has the same units
+        standardize = all(each.curve.model.feature_sds for each in selections.values())
+    ready = []
+    for name, selection in selections.items():
+        with _naming(name):
+            curve = selection.curve
+            coefs = Paths.of(curve, None, standardize) if paths else None
+            xs = (coefs.place if coefs else place_candidates)(curve, against, xscale)
+            ready.append(Source(str(name), Marks.of(curve, rules), xs, coefs))
+    y_scale = choose_y_scale([each.marks for each in ready], [], yscale)
+    if against != "size":
+        panels, shown = draw_panels(ready, layers, y_scale, style, width, height)
+        return ComparisonDisplay(panels, comparison, shown)
+    with canvas.single(None, width, height) as ax:
+        panel = Panel(ax, style)
+        return ComparisonDisplay(
+            [panel], comparison, [draw_overlay(panel, ready, layers, y_scale, xscale)]
+        )
+
+
+def _check_keywords(
+    function: Callable[..., object], how: Keywords, *, paths: bool, **for_paths: object
+) -> None:
+    """Refuse a misspelt keyword, of either kind, and options for paths that aren't drawn."""
+    check_spelling(how, (*(function.__kwdefaults__ or ()), *KEYWORDS))
+    for name, value in for_paths.items():
+        if value is not None and not paths:
+            raise refusal(name, "it is an option of the coefficient paths, which need paths=True")
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    """Start any error with the name of the source that caused it."""
+    try:
+        yield
+    except KeywordError as error:
+        error.args = (f"{name}: ", *error.args)
+        raise
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from error

@@ -201,7 +201,7 @@ def grid(
 
 @contextmanager
 def single(
-    ax: Axes | None,
+    ax: object,
     width: Width,
     height: float | None = None,
     *,
@@ -210,8 +210,7 @@ def single(
 ) -> Iterator[Axes]:
     """Yield the user's Axes, or a new figure's that is at least so many font sizes tall."""
     if ax is not None:
-        check_own_axes([ax], width, height)
-        yield ax
+        yield _own_axes([ax], width, height)[0]
         return
     with grid(width, shape, height=height) as axes:
         figure, em = axes[0, 0].figure, axes[0, 0].xaxis.label.get_size()
@@ -220,14 +219,31 @@ def single(
         yield axes[0, 0]
 
 
-def check_own_axes(axes: Sequence[object], width: Width, height: float | None) -> None:
-    """Refuse anything but Axes, and a size for a figure that exists already."""
+@contextmanager
+def pair(ax: object, width: Width, height: float | None) -> Iterator[Sequence[Axes]]:
+    """Yield the user's two Axes, or a new figure's: side by side, or stacked if it is narrow."""
+    if ax is not None:
+        axes = list(np.ravel(np.array(ax, dtype=object)))
+        if len(axes) != 2:
+            raise ValueError("paths=True draws two panels. Pass two Axes: ax=(left, right).")
+        yield _own_axes(axes, width, height)
+        return
+    side_by_side = inches(width, 1.5) >= 5.5
+    shape, rows, columns = (0.38, 1, 2) if side_by_side else (1.25, 2, 1)
+    stacking: dict[str, Any] = {} if side_by_side else {"sharex": True, "gaps": (0, 2.5)}
+    with grid(width, shape, rows, columns, height=height, default=1.5, **stacking) as cells:
+        yield list(cells.flat)
+
+
+def _own_axes(axes: Sequence[object], width: Width, height: float | None) -> list[Axes]:
+    """Return the user's Axes. Refuse anything else, and a size for a figure that exists already."""
     for ax in axes:
         if not isinstance(ax, Axes):
             kind = type(ax).__name__
             raise TypeError(f"ax is a {kind}. Pass one matplotlib Axes, such as axes[0].")
     if width is not None or height is not None:
         raise ValueError("width= and height= size a new figure, but ax= was given. Leave one out.")
+    return [ax for ax in axes if isinstance(ax, Axes)]
 
 
 def is_font_set(*keys: str) -> bool:

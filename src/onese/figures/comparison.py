@@ -1,25 +1,27 @@
-"""``compare``: several sources in one figure."""
+"""Several sources in one figure: in panels, or overlaid on size."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from onese.core.names import EFFECTIVE_DF
 from onese.figures import canvas, text
 from onese.figures.display import Display
-from onese.figures.error_curve import Layers, draw_candidates, draw_error_curve
+from onese.figures.error_curve import Layers, draw_candidates, draw_error_curve, shown_curve
 from onese.figures.legend import draw_legend
 from onese.figures.marks import Marks
 from onese.figures.panel import Panel, Series
-from onese.figures.paths import coefficients_of, draw_paths
+from onese.figures.paths import Paths, draw_paths
 from onese.figures.theme import DASHES, Style
 from onese.figures.xaxis import XPositions, draw_x_axis, place_sizes
 from onese.figures.yaxis import YScale, label_errors, leave_out_far
 from onese.reports import words
+from onese.reports.caption import Shown
 from onese.reports.comparison import Comparison
 from onese.reports.files import Destination
 
@@ -27,7 +29,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_COLUMNS = 3
-_MOST_OVERLAID = 6
+MOST_OVERLAID = 6
 
 
 class ComparisonDisplay(Display):
@@ -40,10 +42,11 @@ class ComparisonDisplay(Display):
         On the folds, then each source's own.
     """
 
-    def __init__(self, panels: Sequence[Panel], comparison: Comparison) -> None:
-        super().__init__(panels)
-        self._comparison = comparison
-        self.selections_, self.notes_ = comparison.selections, comparison.notes
+    def __init__(
+        self, panels: Sequence[Panel], comparison: Comparison, shown: Sequence[Shown]
+    ) -> None:
+        super().__init__(panels, comparison.caption(shown), comparison.notes)
+        self._comparison, self.selections_ = comparison, comparison.selections
 
     def to_frame(self) -> pd.DataFrame:
         """Return each model's best and chosen rows, with paired differences from the first's."""
@@ -53,73 +56,92 @@ class ComparisonDisplay(Display):
         """Return the same table as a booktabs ``tabular``; also save it, given a path."""
         return self._comparison.to_latex(path)
 
-    def caption(self, *, latex: bool = False) -> str:
-        """Return a figure caption that states the method and each model's result."""
-        return self._comparison.caption(latex=latex)
-
     def __repr__(self) -> str:
         return repr(self._comparison)
 
 
-def _panels(
-    all_marks: dict[str, Marks],
-    axes: dict[str, XPositions],
+class Source(NamedTuple):
+    """One of the compared sources, ready to draw."""
+
+    name: str
+    marks: Marks
+    xs: XPositions
+    paths: Paths | None
+
+
+def draw_panels(
+    sources: Sequence[Source],
     layers: Layers,
     y_scale: YScale,
-    paths: bool,
-    width: canvas.Width,
     style: Style,
-) -> list[Panel]:
+    width: canvas.Width,
+    height: float | None,
+) -> tuple[list[Panel], list[Shown]]:
+    """Draw a panel for each source on one error axis, with any paths beneath it."""
+    paths = [source.paths for source in sources if source.paths is not None]
     # Panels too narrow for their labels are stacked instead.
     most = _MOST_COLUMNS if width is None else max(1, int(canvas.inches(width) / 2.3))
-    bands = math.ceil(len(all_marks) / min(most, _MOST_COLUMNS))
-    columns, tall = math.ceil(len(all_marks) / bands), 2 if paths else 1
-    shape = (1.45 if paths else 0.8) * bands / columns
-    curves = [marks.curve for marks in all_marks.values()]
-    with canvas.grid(width, shape, bands * tall, columns, default=0.3 + 0.55 * columns) as cells:
-        tops, bottoms = cells[::tall].flat, cells[tall - 1 :: tall].flat
+    bands = math.ceil(len(sources) / min(most, _MOST_COLUMNS))
+    columns, tall = math.ceil(len(sources) / bands), 2 if paths else 1
+    shape = (1.35 if paths else 0.8) * bands / columns
+    size = {"height": height, "default": 0.3 + 0.55 * columns}
+    gaps = (6, 1.2 if bands == 1 else 5) if paths else (1.5, 9)
+    with canvas.grid(width, shape, bands * tall, columns, gaps=gaps, **size) as cells:
+        tops, bottoms = (cells[row::tall].flat[: len(sources)] for row in (0, tall - 1))
+        for ax in set(cells.flat) - {*tops, *bottoms}:
+            ax.remove()
         # Before any scale is set, since sharing doesn't pass on one that is there already.
-        for ax in tops[1 : len(all_marks)]:
+        for ax in tops[1:]:
             ax.sharey(tops[0])
-        for place in range(len(all_marks) if paths else 0):
-            bottoms[place].sharex(tops[place])
-        panels, beneath = [], []
-        colors: dict[str, Any] = {}
-        for place, (name, marks) in enumerate(all_marks.items()):
-            panel = Panel(tops[place], style)
-            label_errors(panel, curves, y_scale.scale)
-            if place % columns:
-                panel.ax.set_ylabel("")
-                panel.ax.tick_params("y", labelleft=False)
+        for top, bottom in zip(tops, bottoms, strict=True) if paths else ():
+            bottom.sharex(top)
+            top.tick_params("x", labelbottom=False)
+        panels = [Panel(ax, style) for ax in tops]
+        for place, (panel, (name, marks, xs, _)) in enumerate(zip(panels, sources, strict=True)):
+            label_errors(panel, [source.marks.curve for source in sources], y_scale.scale)
+            if place % columns:  # above the names of paths, the numbers have room to be repeated
+                panel.ax.yaxis.label.set_text("")
+                panel.ax.tick_params("y", labelleft=bool(paths))
             font = panel.ax.xaxis.label.get_fontproperties()
-            title = text.wrap(str(name), 0.8 * panel.width, font)
-            panel.ax.set_title(title, size=1.1 * font.get_size(), weight="bold", **text.PLAIN)
-            draw_error_curve(panel, marks, axes[name], layers, y_scale.cutoff)
-            panels.append(panel)
-            if paths:
-                below = Panel(bottoms[place], style)
-                coefs = coefficients_of(marks.curve, None)
-                (draw_paths(below, marks, axes[name], *coefs, colors, labelled=False))
-                panel.ax.set_xlabel("")
-                panel.ax.tick_params("x", labelbottom=False)
-                beneath.append(below)
-        panels = panels + beneath
-        for ax in cells.flat:
-            if all(panel.ax is not ax for panel in panels):
-                ax.remove()
+            title = text.wrap(name, 0.8 * panel.width, font)
+            panel.ax.set_title(title, y=1, size=1.1 * font.get_size(), weight="bold", **text.PLAIN)
+            draw_error_curve(panel, marks, xs, layers, y_scale.cutoff)
+        shown = [shown_curve(panels, sources[0].xs.against)]
+        if paths:
+            for ax in tops:
+                ax.xaxis.label.set_text("")
+            panels += _draw_paths_beneath(bottoms, sources, paths, style, columns)
+            shown.append(paths[0].shown(sources[0].xs.against))
         for panel in panels:
             panel.layout.make_room()
+    return panels, shown
+
+
+def _draw_paths_beneath(
+    axes: np.ndarray, sources: Sequence[Source], paths: Sequence[Paths], style: Style, columns: int
+) -> list[Panel]:
+    sides = {source.xs.simpler_side > 0 for source in sources}
+    is_shared = len({each.title for each in paths}) == len(sides) == 1
+    for ax in axes[1:] if is_shared else ():
+        ax.sharey(axes[0])
+    panels = [Panel(ax, style) for ax in axes]
+    each = zip(panels, sources, paths, strict=True)
+    draw_paths([(p, s.marks, s.xs, own) for p, s, own in each], labelled=False, stacked=True)
+    for start in range(0, len(axes) if is_shared else 0, columns):
+        row = axes[start : start + columns]
+        for ax in (
+            row[:-1] if sides == {True} else row[1:]
+        ):  # the y axis is on the right, or the left
+            ax.yaxis.label.set_text("")
+            ax.tick_params("y", left=False, right=False, labelleft=False, labelright=False)
     return panels
 
 
-def _overlay(
-    panel: Panel,
-    all_marks: dict[str, Marks],
-    band: bool | None,
-    xscale: str | None,
-    y_scale: YScale,
-) -> None:
-    curves = [marks.curve for marks in all_marks.values()]
+def draw_overlay(
+    panel: Panel, sources: Sequence[Source], layers: Layers, y_scale: YScale, xscale: str | None
+) -> Shown:
+    """Draw every source's curve on one axis of sizes."""
+    curves = [source.marks.curve for source in sources]
     names = list(dict.fromkeys(curve.size_name for curve in curves))
     short = ("effective df" if name == EFFECTIVE_DF else words.in_sentence(name) for name in names)
     title = names[0] if len(names) == 1 else f"Size: {' or '.join(short)}"
@@ -127,15 +149,19 @@ def _overlay(
     label_errors(panel, curves, y_scale.scale)
     draw_x_axis(panel, shared)
     places = np.split(shared.at, np.cumsum([len(curve) for curve in curves])[:-1])
-    axes = [XPositions(at, title, shared.scale, shared.simpler_side) for at in places]
-    for turn, ((name, marks), xs) in enumerate(zip(all_marks.items(), axes, strict=True)):
-        short_name = text.shorten(str(name), panel.width / 4, panel.font)
-        panel.series = Series(str(name), short_name, panel.colors[turn], ("-", *DASHES[1:])[turn])
-        draw_candidates(panel, marks, xs, Layers(band=band))
-    rules = {marks.selections[0].rule.label for marks in all_marks.values()}
+    positions = [replace(shared, at=at) for at in places]
+    is_crowded = len(sources) > 2  # then one legend entry explains all the thresholds
+    for turn, ((name, marks, _, _), xs) in enumerate(zip(sources, positions, strict=True)):
+        short_name = text.shorten(name, panel.width / 4, panel.font)
+        panel.series = Series(name, short_name, panel.colors[turn], ("-", *DASHES[1:])[turn])
+        draw_candidates(panel, marks, xs, layers, labelled=not is_crowded)
+    rules = {source.marks.selections[0].rule.label for source in sources}
     margin = rules.pop() if len(rules) == 1 else "margin"
     panel.explain(words.best_word(curves[0]), "best")
     panel.explain(f"{margin} choice", "chosen")
-    leave_out_far(panel, list(zip(curves, axes, strict=True)), y_scale.cutoff)
+    if is_crowded:
+        panel.explain(words.threshold_name(curves[0], margin), "threshold")
+    leave_out_far(panel, list(zip(curves, positions, strict=True)), y_scale.cutoff)
     draw_legend(panel)
     panel.layout.make_room()
+    return shown_curve([panel], "size")

@@ -1,5 +1,6 @@
 """One Axes of error against complexity, with the decision on it."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from onese.figures.panel import Panel
 from onese.figures.xaxis import XPositions, draw_x_axis
 from onese.figures.yaxis import leave_out_far
 from onese.reports import words
+from onese.reports.caption import Shown
 
 
 class Layers(NamedTuple):
@@ -36,19 +38,32 @@ class Layers(NamedTuple):
 
 
 def draw_error_curve(
-    panel: Panel, marks: Marks, xs: XPositions, layers: Layers, cutoff: float
+    panel: Panel, marks: Marks, xs: XPositions, layers: Layers, cutoff: float, *, sizes: bool = True
 ) -> None:
     """Draw everything but the y axis. Call ``layout.make_room`` once all panels are drawn."""
     draw_x_axis(panel, xs)
-    draw_sizes(panel, marks, xs, draw_candidates(panel, marks, xs, layers))
+    rows = draw_candidates(panel, marks, xs, layers)
+    if sizes:
+        draw_sizes(panel, marks, xs, rows)
     leave_out_far(panel, [(marks.curve, xs)], cutoff)
     if not marks.selections:
         panel.notice(f"no 1-SE choice:\n{'no SE' if marks.curve.order.by else 'no order given'}")
     draw_legend(panel)
 
 
-def draw_candidates(panel: Panel, marks: Marks, xs: XPositions, layers: Layers) -> np.ndarray:
-    """Draw one source's means, thresholds and markers; return the rows of its main line."""
+def shown_curve(panels: Sequence[Panel], against: str | None) -> Shown:
+    """Return what a caption needs to know of the error curves drawn on these panels."""
+
+    def has(part: str) -> bool:
+        return any(a.get_visible() for panel in panels for a in panel.artists.get(part, ()))
+
+    return Shown("curve", against, band=has("band"), train=has("train"), splits=has("splits"))
+
+
+def draw_candidates(
+    panel: Panel, marks: Marks, xs: XPositions, layers: Layers, *, labelled: bool = True
+) -> np.ndarray:
+    """Draw one source's means, thresholds (``labelled`` or not) and markers; return its main line."""
     curve = marks.curve
     rows = means.draw_means(panel, marks, xs, layers.band)
     in_order = rows[np.argsort(xs.at[rows], kind="stable")]  # a frontier may run leftwards
@@ -58,7 +73,7 @@ def draw_candidates(panel: Panel, marks: Marks, xs: XPositions, layers: Layers) 
     if layers.train and curve.train is not None:
         look = {"color": panel.faint(0.8), "lw": 1.1, "key": "training", "zorder": 2.2}
         means.join(panel, "train", xs, in_order, curve.train, ls=(0, (3, 1, 1, 1, 1, 1)), **look)
-    draw_thresholds(panel, marks, xs, in_order)
+    draw_thresholds(panel, marks, xs, in_order, labelled=labelled)
     draw_marked_points(panel, marks, xs)
     draw_marker_lines(panel, marks, xs)
     return rows

@@ -3,7 +3,7 @@
 import numpy as np
 
 from onese.core import Curve
-from onese.core.columns import is_number, plain
+from onese.core.columns import is_number
 from onese.core.names import LEAVES, meaning
 from onese.core.selection import candidate
 from onese.figures import text
@@ -11,7 +11,7 @@ from onese.figures.marks import Marks
 from onese.figures.panel import Panel
 from onese.figures.size_axis import SizeAxis
 from onese.figures.ticks import typeset
-from onese.figures.xaxis import XPositions
+from onese.figures.xaxis import XPositions, shown_values
 from onese.reports import words
 from onese.reports.numbers import distinct, number
 
@@ -94,12 +94,20 @@ def _first_line(marks: Marks, sharing: list[int], panel: Panel) -> str:
     curve, room = marks.curve, 0.8 * panel.width
     rules = [selection.rule for selection in marks.selections]
     found = candidate(curve, marks.positions[sharing[0]])
-    value = distinct([plain(curve.x[position]) for position in marks.positions])[sharing[0]]
-    value = typeset(value) if is_number(found.x) else text.shorten(value, room / 2, panel.font)
+    given = shown_values(curve, curve.param)[marks.positions].tolist()
+    value = distinct(given)[sharing[0]]
+    value = (
+        typeset(value)
+        if is_number(given[sharing[0]])
+        else text.shorten(value, room / 2, panel.font)
+    )
     name = words.param_name(curve)
     by_size = _is_named_by_size(curve)
     if name in _SYMBOLS and not by_size:
-        tags = ["min", *(rule.tag.replace("%", r"\%").replace(" ", r"\,") for rule in rules)]
+        tags = [
+            words.best_word(curve),
+            *(rule.tag.replace("%", r"\%").replace(" ", r"\,") for rule in rules),
+        ]
         terms = [rf"${_SYMBOLS[name]}_\mathrm{{{tags[n]}}}$" for n in sharing]
         return " = ".join([*terms, value])
     names = [words.best_word(curve), *(rule.label for rule in rules)]
@@ -116,9 +124,12 @@ def _first_line(marks: Marks, sharing: list[int], panel: Panel) -> str:
 
 
 def draw_sizes(panel: Panel, marks: Marks, xs: XPositions, rows: np.ndarray) -> None:
-    """Draw the top axis for these candidates, unless sizes are unknown or on the x axis."""
+    """Draw the top axis for these candidates, unless sizes are unknown, equal or on the x axis."""
     curve = marks.curve
     if curve.size is None or xs.shows_size:
+        return
+    sizes = curve.size[[*rows, *marks.positions]]
+    if len(rows) > 1 and (sizes == sizes[0]).all():  # a row of equal numbers would say nothing
         return
     sharing: dict[tuple[float, float], list[int]] = {}
     for turn, position in enumerate(marks.positions):

@@ -23,6 +23,19 @@ def left_to_right(xs: XPositions, mask: np.ndarray) -> np.ndarray:
     return rows[np.argsort(xs.at[rows], kind="stable")]
 
 
+def main_line(marks: Marks, xs: XPositions, mask: np.ndarray) -> np.ndarray:
+    """Return the candidates that a line joins, from left to right.
+
+    Of those that share a size it takes a marked one, or else the best, so as never to double back.
+    """
+    rows = left_to_right(xs, mask)
+    if not xs.shows_size:
+        return rows
+    is_unmarked = ~np.isin(rows, marks.positions)
+    rows = rows[np.lexsort((marks.curve.loss[rows], is_unmarked, xs.at[rows]))]
+    return rows[np.unique(xs.at[rows], return_index=True)[1]]
+
+
 def is_scattered(curve: Curve, xs: XPositions) -> bool:
     """Tell a random search, or a grid ranked by size, from a family of curves."""
     if not curve.others:
@@ -108,27 +121,29 @@ def draw_means(panel: Panel, marks: Marks, xs: XPositions, band: bool | None) ->
     if is_scattered(curve, xs):
         return _draw_scatter(panel, marks, xs)
     rows = left_to_right(xs, marks.in_chosen_group)
+    joined = main_line(marks, xs, marks.in_chosen_group)
     if series := panel.series:  # several sets of points and bars would muddy each other
         if band is not None:
-            draw_spread(panel, curve, xs, rows, band, series.color)
+            draw_spread(panel, curve, xs, joined, band, series.color)
         own = {"color": series.color, "ls": series.dashes, "key": series.name}
-        join(panel, "line", xs, rows, curve.mean, lw=1.6, zorder=2.6, **own)
-        return rows
+        join(panel, "line", xs, joined, curve.mean, lw=1.6, zorder=2.6, **own)
+        return joined
     dense = len(rows) > DENSE
-    draw_spread(panel, curve, xs, rows, dense if band is None else band)
+    band = dense if band is None else band
+    draw_spread(panel, curve, xs, joined if band else rows, band)
     names = _curve_names(marks)
     if curve.order.by or xs.scale != "even":  # unordered categories aren't a path
         look = {"color": blue, "lw": 1.3} if curve.others else {"color": panel.faint(0.55)}
         key = names.get(curve.group[marks.choice])
         on_path = np.where(np.isin(xs.at, xs.unordered), np.nan, curve.mean)
-        join(panel, "line", xs, rows, on_path, key=key, zorder=2.6, **look)
+        join(panel, "line", xs, joined, on_path, key=key, zorder=2.6, **look)
     if not dense:
         draw_points(panel, marks, xs, np.flatnonzero(marks.in_chosen_group | marks.inside), blue)
     elif marks.thresholds:
         inside = np.where(marks.inside, curve.mean, np.nan)
-        join(panel, "eligible", xs, rows, inside, color=blue, lw=2, zorder=3.1)
+        join(panel, "eligible", xs, joined, inside, color=blue, lw=2, zorder=3.1)
     _draw_other_curves(panel, marks, xs, names)
-    return rows
+    return joined
 
 
 def _curve_names(marks: Marks) -> dict[int, str]:

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from onese.figures import text
 from onese.figures.canvas import is_font_set, size_in_points
 from onese.figures.label_layout import LabelLayout
-from onese.figures.theme import DASHES, ON_DARK, ON_LIGHT, SHAPES, Style
+from onese.figures.theme import DASHES, FEATURE_COLORS, ON_DARK, ON_LIGHT, SHAPES, Style
 from onese.figures.ticks import tick_font
 
 AnyArtist = TypeVar("AnyArtist", bound=Artist)
@@ -70,6 +70,11 @@ class Panel:
         """Mix a colour, by default the ink, with the background."""
         strong = np.array(self.ink if color is None else to_rgb(color))
         return tuple(strength * strong + (1 - strength) * np.array(self.paper))
+
+    def feature_color(self, number: int) -> ColorType:
+        """Return the colour of a named feature, lightened on a dark background."""
+        white = 0.4 if self.colors is ON_DARK else 0
+        return tuple(white + (1 - white) * np.array(to_rgb(FEATURE_COLORS[number])))
 
     def mark_look(self, number: int) -> tuple[ColorType, LineStyleType, str]:
         """Return the colour, dashes and marker of the best candidate (0) or of rule 1, 2, ..."""

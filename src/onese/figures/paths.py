@@ -1,82 +1,158 @@
-"""``plot_path``: coefficient paths, with the decision on them."""
+"""Coefficient paths, with the decision on them."""
 
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import zip_longest
+from typing import NamedTuple
 
 import numpy as np
+from matplotlib.font_manager import FontProperties
 
 from onese.core import Curve
 from onese.core.checks import one_of
+from onese.core.errors import refusal
 from onese.core.names import bare
 from onese.figures import means, text
 from onese.figures.free_space import LEADER
 from onese.figures.markers import draw_marker_lines
 from onese.figures.marks import Marks
 from onese.figures.panel import Panel
+from onese.figures.theme import FEATURE_COLORS, FEATURE_DASHES
 from onese.figures.ticks import use_plain_ticks
-from onese.figures.xaxis import XPositions, draw_x_axis
+from onese.figures.xaxis import AGAINST, XPositions, draw_x_axis, place_candidates, place_sizes
 from onese.figures.yaxis import label_y
+from onese.reports import words
+from onese.reports.caption import Shown
+
+_NORMS = {"l1": 1, "l2": 2}
 
 
-def coefficients_of(curve: Curve, output: int | None) -> tuple[np.ndarray, str]:
-    """Return one value per candidate and feature, and its name."""
-    if curve.coefs is None or np.isnan(curve.coefs[~curve.failed]).any():
-        raise ValueError(
-            "This source holds no full coefficient paths. Pass a linear model's search together "
-            "with X and y, or use ElasticNetPathCV or LogisticPathCV."
+class Paths(NamedTuple):
+    """One value for each candidate and feature, as it is drawn."""
+
+    values: np.ndarray
+    strength: np.ndarray  # absolute, and per SD where that is known: it ranks the features
+    names: Sequence[str]
+    title: tuple[str, ...]
+    per_sd: bool
+    output: int | None
+
+    @classmethod
+    def of(cls, curve: Curve, output: int | str | None, standardize: bool | None) -> "Paths":
+        """Return one output's coefficients or, by default, each feature's norm over all."""
+        if curve.coefs is None or np.isnan(curve.coefs[~curve.failed]).any():
+            raise ValueError(
+                "This source holds no full coefficient paths. Pass a linear model's search "
+                "together with X and y, or use a path estimator such as ElasticNetPathCV."
+            )
+        coefs, model = curve.coefs.reshape(len(curve), -1, curve.coefs.shape[-1]), curve.model
+        _, n_outputs, n_features = coefs.shape
+        one_of(output, "output", (None, *range(n_outputs), *(model.outputs or ())))
+        one_of(standardize, "standardize", (None, True, False))
+        if standardize and model.feature_sds is None:
+            raise refusal("standardize", "the features' standard deviations aren't known")
+        per_sd = standardize is not False and model.feature_sds is not None
+        unit = " per SD" if per_sd else ""
+        place = list(model.outputs or ()).index(output) if isinstance(output, str) else output
+        if place is None and n_outputs > 1:
+            values, title = (
+                np.linalg.norm(coefs, axis=1),
+                [f"Norm of the {n_outputs} coefficients{unit}"],
+            )
+        else:
+            values, title = coefs[:, place or 0], [f"Coefficient{unit}"]
+            if n_outputs > 1:
+                title.append(
+                    f"for “{model.outputs[place or 0]}”" if model.outputs else f"for output {place}"
+                )
+            elif event := words.event(model):
+                title.append(
+                    f"(log odds of {event})" if model.ratio == "Odds ratio" else f"for {event}"
+                )
+            elif model.ratio:
+                title.append(f"(log {model.ratio.lower()})")
+        scaled = values if model.feature_sds is None else values * model.feature_sds
+        names = curve.feature_names or [f"x{i}" for i in range(n_features)]
+        return cls(scaled if per_sd else values, np.abs(scaled), names, tuple(title), per_sd, place)
+
+    def place(self, curve: Curve, against: str | None, scale: str | None) -> XPositions:
+        """Place the candidates as any figure does, or by a norm of these coefficients."""
+        one_of(against, "against", (*AGAINST, *_NORMS))
+        if against not in _NORMS:
+            return place_candidates(curve, against, scale)
+        name = f"{against.upper()} norm of the coefficients{' per SD' if self.per_sd else ''}"
+        norm = np.linalg.norm(self.values, _NORMS[against], axis=1)
+        return replace(
+            place_sizes(norm, name, scale or "linear"), shows_size=False, against=against
         )
-    coefs = curve.coefs if curve.coefs.ndim == 3 else curve.coefs[:, None]
-    one_of(output, "output", (None, *range(coefs.shape[1])))
-    if coefs.shape[1] == 1:
-        return coefs[:, 0], "Coefficient"
-    if output is None:
-        return np.linalg.norm(coefs, axis=1), f"Norm of the {coefs.shape[1]} coefficients"
-    return coefs[:, output], f"Coefficient for output {output}"
+
+    def shown(self, against: str | None) -> Shown:
+        """Return what a caption needs to know of the panel."""
+        return Shown("paths", against, self.per_sd, self.output)
 
 
 def draw_paths(
-    panel: Panel,
-    marks: Marks,
-    xs: XPositions,
-    coefs: np.ndarray,
-    name: str,
-    colors: dict[str, Any],
+    panels: Sequence[tuple[Panel, Marks, XPositions, Paths]],
     *,
-    labelled: bool = True,
+    labelled: bool,
+    stacked: bool = False,
 ) -> None:
-    """Draw the paths and the marker lines. Call ``layout.make_room`` afterwards.
+    """Draw each panel's paths and marker lines. A feature looks the same in all of them.
 
-    ``colors`` remembers each feature's look, so that it can keep it from panel to panel.
+    Panels ``stacked`` on a shared x axis have their names outside the frame, opposite the y axis,
+    since room inside it would leave a blank in the other panel.
     """
-    draw_x_axis(panel, xs, has_gutter=True)
-    use_plain_ticks(panel.ax.yaxis)
-    label_y(panel, name)
-    rows = means.left_to_right(xs, marks.in_chosen_group & ~np.isnan(coefs).any(axis=1))
-    at_choice = np.abs(coefs[marks.choice])
-    kept = np.argsort(-at_choice, kind="stable")[: np.count_nonzero(at_choice)]
-    named = kept[: int(0.72 * panel.height / (text.LINE_HEIGHT * _name_size(panel)))]
-    unnamed = coefs[rows].any(axis=0)
-    unnamed[named] = False
-
-    panel.line(
-        "zero_line", xs.at[rows[[0, -1]]], [0, 0], color=panel.faint(0.5), lw=0.6, zorder=1.6
+    kept = [_kept(marks, paths) for _, marks, _, paths in panels]
+    fitting = [
+        [paths.names[i] for i in features[: int(0.72 * panel.height / _name_height(panel))]]
+        for (panel, _, _, paths), features in zip(panels, kept, strict=True)
+    ]
+    in_turn = dict.fromkeys(
+        name for rank in zip_longest(*fitting) for name in rank if name is not None
     )
-    if unnamed.any():
-        faint = {"color": panel.faint(0.3), "zorder": 1.7, "rasterized": bool(unnamed.sum() > 500)}
-        means.join(panel, "other_paths", xs, rows, coefs[:, unnamed], **faint)
-    if named.size:
-        _draw_named(panel, marks.curve, xs, rows, coefs, named, colors)
-    if len(named) < len(kept):
-        notice = f"largest {len(named)}\nof {len(kept):,} named"
-        look = {"size": _name_size(panel), "bbox": panel.backing}
-        panel.layout.floating.append(panel.label("notice", notice, panel.faint(0.7), **look))
-    draw_marker_lines(panel, marks, xs, labelled=labelled)
+    looks = dict(zip(in_turn, range(len(FEATURE_COLORS)), strict=False))
+    for (panel, marks, xs, paths), features, names in zip(panels, kept, fitting, strict=True):
+        named = [i for i, name in zip(features, names, strict=False) if name in looks]
+        side = -xs.simpler_side or 1  # names go at the complex end, where paths fan out
+        panel.layout.names_side, panel.layout.names_outside = side, stacked
+        if stacked and side < 0:
+            panel.ax.yaxis.tick_right()
+            panel.ax.yaxis.set_label_position("right")
+        draw_x_axis(panel, xs, has_gutter=not stacked)
+        use_plain_ticks(panel.ax.yaxis)
+        label_y(panel, *paths.title)
+        rows = means.main_line(
+            marks, xs, marks.in_chosen_group & ~np.isnan(paths.values).any(axis=1)
+        )
+        _draw_unnamed(panel, xs, rows, np.delete(paths.values, named, axis=1))
+        if named:
+            _draw_named(panel, xs, rows, paths, {i: looks[paths.names[i]] for i in named})
+        if len(named) < len(features):
+            in_other_units = not paths.per_sd and marks.curve.model.feature_sds is not None
+            notice = f"{'strongest' if in_other_units else 'largest'} {len(named)}\nof {len(features):,} named"
+            panel.notice(notice, size=_name_font(panel).get_size(), bbox=panel.backing)
+        draw_marker_lines(panel, marks, xs, labelled=labelled)
 
 
-def _name_size(panel: Panel) -> float:
-    return max(0.88 * panel.font.get_size_in_points(), 6.5)
+def _kept(marks: Marks, paths: Paths) -> np.ndarray:
+    """Return the chosen model's features: forced ones first, and then the strongest."""
+    strength = paths.strength[marks.choice]
+    is_free = ~np.isin(paths.names, marks.curve.model.forced)
+    features = np.lexsort((-strength, is_free))
+    return features[paths.values[marks.choice, features] != 0]
 
 
-def _short_names(names: list[str], room: float, font: Any) -> list[str]:
+def _name_font(panel: Panel) -> FontProperties:
+    font = panel.font.copy()
+    font.set_size(max(0.88 * font.get_size_in_points(), 6.5))
+    return font
+
+
+def _name_height(panel: Panel) -> float:
+    return text.LINE_HEIGHT * _name_font(panel).get_size_in_points()
+
+
+def _short_names(names: list[str], room: float, font: FontProperties) -> list[str]:
     """Drop a ColumnTransformer's prefixes, and shorten names, as far as they stay distinct."""
     without_prefix = [bare(name) for name in names]
     names = without_prefix if len(set(without_prefix)) == len(set(names)) else names
@@ -87,38 +163,44 @@ def _short_names(names: list[str], room: float, font: Any) -> list[str]:
     return short
 
 
+def _draw_unnamed(panel: Panel, xs: XPositions, rows: np.ndarray, values: np.ndarray) -> None:
+    zero = {"color": panel.faint(0.5), "lw": 0.6, "zorder": 1.6}
+    panel.line("zero_line", xs.at[rows[[0, -1]]], [0, 0], **zero)
+    if (moving := values[rows].any(axis=0)).any():
+        faint = {"color": panel.faint(0.3), "zorder": 1.7, "rasterized": bool(moving.sum() > 500)}
+        means.join(panel, "other_paths", xs, rows, values[:, moving], **faint)
+
+
 def _draw_named(
-    panel: Panel,
-    curve: Curve,
-    xs: XPositions,
-    rows: np.ndarray,
-    coefs: np.ndarray,
-    named: np.ndarray,
-    colors: dict[str, Any],
+    panel: Panel, xs: XPositions, rows: np.ndarray, paths: Paths, looks: dict[int, int]
 ) -> None:
-    font = panel.font.copy()
-    font.set_size(_name_size(panel))
-    side = -xs.simpler_side or 1  # names go at the complex end, where paths fan out
-    end = rows[0 if side < 0 else -1]
-    panel.layout.names_side = side
-    palette = [panel.colors[0], *panel.colors[2:]]  # all but the markers' own
-    # Neighbours in the stack of names look different.
-    named = named[np.argsort(coefs[end, named], kind="stable")]
-    names = [curve.feature_names[i] if curve.feature_names else f"x{i}" for i in named]
-    short_names = _short_names(names, 0.3 * panel.width, font)
-    for turn, (feature, name) in enumerate(zip(named, short_names, strict=True)):
-        dashes = ("-", (0, (4, 1.2)), (0, (1.5, 1)))[turn // len(palette) % 3]
-        color, dashes = colors.setdefault(names[turn], (palette[turn % len(palette)], dashes))
-        look = {"color": color, "ls": dashes, "marker": "o" if len(rows) == 1 else "none"}
-        means.join(panel, "paths", xs, rows, coefs[:, feature], lw=1.4, zorder=2.6, **look)
+    """Draw these features' paths, each in its numbered look and with its name at one end."""
+    font, layout = _name_font(panel), panel.layout
+    end = rows[0 if layout.names_side < 0 else -1]
+    room = max(0.3 * panel.width, 7 * font.get_size_in_points())
+    names = _short_names([paths.names[i] for i in looks], room, font)
+    for (feature, look), name in zip(looks.items(), names, strict=True):
+        color = panel.feature_color(look)
+        line = {"ls": FEATURE_DASHES[look // 5], "marker": "o" if len(rows) == 1 else "none"}
+        means.join(
+            panel,
+            "paths",
+            xs,
+            rows,
+            paths.values[:, feature],
+            color=color,
+            lw=1.4,
+            zorder=2.6,
+            **line,
+        )
         label = panel.label("path_labels", name, color, fontproperties=font)
-        start = np.repeat([[xs.at[end]], [coefs[end, feature]]], 2, axis=1)
-        leader = panel.line("leaders", *start, color=panel.faint(0.6, color), lw=0.6)
-        leader.set_visible(leader.get_visible() and label.get_visible())
-        panel.layout.path_names.append((label, leader))
-    widest = max(text.width(label.get_text(), font) for label, _ in panel.layout.path_names)
-    share = min((widest + LEADER) / (0.92 * panel.width) - 0.03, 0.6)
-    distance = xs.to_even(xs.at[rows])
-    gutter = side * share / (1 - share) * (np.ptp(distance) or 1)
-    edge = xs.from_even(xs.to_even(xs.at[end]) + gutter)
-    panel.ax.update_datalim([(float(edge), 0)], updatey=False)
+        start = [xs.at[end]] * 2, [paths.values[end, feature]] * 2
+        leader = panel.line("leaders", *start, color=panel.faint(0.6, color), lw=0.6, clip_on=False)
+        leader.set(visible=leader.get_visible() and label.get_visible(), in_layout=False)
+        layout.path_names.append((label, leader))
+    if not layout.names_outside:
+        widest = max(text.width(name, font) for name in names)
+        share = min((widest + LEADER) / (0.92 * panel.width) - 0.03, 0.6)
+        gutter = layout.names_side * share / (1 - share) * (np.ptp(xs.to_even(xs.at[rows])) or 1)
+        edge = xs.from_even(xs.to_even(xs.at[end]) + gutter)
+        panel.ax.update_datalim([(float(edge), 0)], updatey=False)

@@ -12,7 +12,7 @@ PARTS = (
     *("line", "points", "eligible", "bars", "band", "best_bar", "failed", "off_scale"),
     *("best", "best_line", "best_label", "chosen", "chosen_line", "chosen_label"),
     *("threshold", "threshold_label", "size_axis", "size_title", "log_ticks", "axis_break"),
-    *("splits", "train", "others", "frontier", "legend", "notice"),
+    *("splits", "train", "others", "frontier", "legend", "notice", "letter"),
     *("paths", "other_paths", "path_labels", "leaders", "zero_line"),
     *("best_share", "chosen_share", "k_path", "inner", "inner_mean", "outer"),
     *("cells", "cell_labels", "colorbar", "order"),
@@ -24,6 +24,14 @@ DASHES: tuple[LineStyleType, ...] = (
     *((0, (6, 2, 1, 2)), (0, (4, 2)), (0, (6, 2, 1, 2, 1, 2))),
     *((0, (9, 2)), (0, (2, 1.5)), (0, (1, 1))),
 )
+# One for each named feature. The markers' own colours aren't among them.
+FEATURE_COLORS = (
+    *("#0072B2", "#00875F", "#B0578A", "#B57C00", "#332288"),
+    *("#882255", "#3E9BD0", "#6F8417", "#8A3FD0", "#7A4A1F"),
+    *("#14989B", "#D6336C", "#1E5A2A", "#6F6FE8", "#948455"),
+    *("#0B4F5C", "#C026B5", "#4FA02A", "#C96A60", "#5B6F99"),
+)
+FEATURE_DASHES: tuple[LineStyleType, ...] = ("-", (0, (4, 1.2)), (0, (1.5, 1)), (0, (5, 1, 1, 1)))
 SHAPES = "os^vPX"
 
 

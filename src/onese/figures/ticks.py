@@ -149,7 +149,10 @@ class RoomyLocator(Locator):
     def _proposals(self, low: float, high: float, most: int, ems: float) -> Iterator[np.ndarray]:
         """Yield sets of ticks, densest first."""
         if self.scale == "even":
-            steps = np.arange(np.ceil(low), high + 1e-9)
+            steps = np.array([at for at in self.preferred if low <= at <= high])
+            if len(steps) > 2 and np.ptp(np.diff(steps)) > 1e-9:  # spaced logarithmically
+                targets = np.linspace(steps[0], steps[-1], 2 * most + 1)
+                steps = steps[np.unique(np.abs(steps - targets[:, None]).argmin(axis=1))]
             least = max(1, int(len(steps) * 1.1 / ems), len(steps) // 10 * (len(steps) > 40))
             yield from (steps[::stride] for stride in range(least, len(steps) + least + 1))
         elif self.axis.get_scale() == "log" and high > 4 * low:

@@ -14,13 +14,17 @@ from onese.core import Curve, order
 from onese.core.checks import one_of
 from onese.core.columns import as_column, codes, is_number
 from onese.core.curve import SCALES
+from onese.core.errors import refusal
 from onese.core.names import meaning
+from onese.core.selection import find_best
 from onese.figures import text
 from onese.figures.panel import Panel
 from onese.figures.ticks import PlainFormatter, RoomyLocator, tick_font, use_plain_ticks
 from onese.reports import words
 
+AGAINST = (None, "param", "size", "log")
 Names = dict[float, object]
+_MANY_STEPS = 40
 _CUES = {-1: "(← simpler)", 0: "", 1: "(simpler →)"}
 
 
@@ -35,6 +39,7 @@ class XPositions:
     named: Names = field(default_factory=dict)  # positions that aren't their value
     unordered: tuple[float, ...] = ()  # of those, the ones that no line should reach
     shows_size: bool = False
+    against: str | None = None  # the keyword that asks for this axis
 
     def to_even(self, at: np.ndarray) -> np.ndarray:
         """Return positions in units that are proportional to distance on the page."""
@@ -47,7 +52,7 @@ class XPositions:
 
 def place_candidates(curve: Curve, against: str | None, scale: str | None) -> XPositions:
     """Place a curve's candidates by their parameter or by their size."""
-    one_of(against, "against", (None, "param", "size"))
+    one_of(against, "against", AGAINST)
     if against == "size" or (against is None and curve.order.by == "size"):
         if curve.size is None or np.isnan(curve.size[~curve.failed]).any():
             raise ValueError(
@@ -55,8 +60,35 @@ def place_candidates(curve: Curve, against: str | None, scale: str | None) -> XP
                 "fitted search, or size= with a table."
             )
         return place_sizes(curve.size, curve.size_name, scale)
+    if against == "log":
+        return _place_logs(curve, scale)
     xs = place_param(curve, curve.param, scale)
-    return replace(xs, name=curve.size_name, shows_size=True) if words.size_is_x(curve) else xs
+    if scale is None and xs.scale == "even" and not xs.unordered:
+        xs = _spread_out_start(xs, xs.at[find_best(curve.loss)])
+    if words.size_is_x(curve):
+        xs = replace(xs, name=curve.size_name, shows_size=True)
+    return replace(xs, against=against)
+
+
+def _place_logs(curve: Curve, scale: str | None) -> XPositions:
+    """Place candidates by the natural logarithm of their parameter, as R's figures do."""
+    if scale is not None:
+        raise refusal("xscale", "against='log' takes the logarithm itself")
+    if curve.x.dtype == object or curve.x.min() < 0 or not curve.x.any():
+        raise refusal("against", f"not every value of {curve.param!r} has a logarithm")
+    with np.errstate(divide="ignore"):
+        logs = np.log(curve.x)
+    at, named = _set_aside(logs, logs, "linear")
+    name = f"log {words.param_name(curve)}"
+    return XPositions(at, name, "linear", curve.order.side(curve.param), named, against="log")
+
+
+def _spread_out_start(xs: XPositions, best: float) -> XPositions:
+    """Space a long sequence logarithmically if even steps would crush the decision at its start."""
+    if len(xs.named) <= _MANY_STEPS or best > len(xs.named) / 4:
+        return xs
+    named: Names = {float(np.log1p(at)): name for at, name in xs.named.items()}
+    return replace(xs, at=np.array(list(named))[xs.at.astype(int)], named=named)
 
 
 def place_param(curve: Curve, param: str, scale: str | None = None) -> XPositions:
@@ -103,7 +135,7 @@ def place_sizes(size: np.ndarray, name: str, scale: str | None) -> XPositions:
         wide = known.min() >= 1 and known.max() >= 150 * known.min()
         scale = "log" if wide else "linear" if (known % 1).any() else "count"
     at[is_known], named = _set_aside(known, known, scale)
-    return XPositions(at, name, scale, -1, named, shows_size=True)
+    return XPositions(at, name, scale, -1, named, shows_size=True, against="size")
 
 
 def _scale_of(values: np.ndarray) -> str:
@@ -178,7 +210,9 @@ def draw_x_axis(panel: Panel, xs: XPositions, *, has_gutter: bool = False) -> No
     bounds = max([-np.inf, *breaks[breaks < span[0]]]), min([np.inf, *breaks[breaks > span[1]]])
     bounds = span if has_gutter or xs.scale == "even" else bounds
     few = xs.scale == "count" and len(usual) < 200 and 2 < len(set(usual)) <= 12
-    locator = RoomyLocator(xs.scale, bounds, aside, sorted(set(usual)) if few else ())
+    locator = RoomyLocator(
+        xs.scale, bounds, aside, sorted(set(usual)) if few or xs.scale == "even" else ()
+    )
     use_plain_ticks(ax.xaxis, locator, xs.named)
 
     on_spine = {"transform": ax.get_xaxis_transform(), "clip_on": False, "zorder": 3}

@@ -27,6 +27,12 @@ class YScale(NamedTuple):
 
     scale: str
     cutoff: float = np.inf
+    is_asked_for: bool = False
+
+    def on(self, ax: Axes) -> str:
+        """Return the scale for an Axes: its own, if the user has set one or shares it."""
+        is_taken = ax.get_yscale() != "linear" or ax.get_shared_y_axes().joined(ax, ax)
+        return ax.get_yscale() if is_taken and not self.is_asked_for else self.scale
 
 
 def choose_y_scale(
@@ -39,7 +45,7 @@ def choose_y_scale(
     if yscale == "log" and least <= 0:
         raise ValueError("yscale='log' would hide values at or below 0. Pass yscale='linear'.")
     if yscale is not None:
-        return YScale(yscale)
+        return YScale(yscale, is_asked_for=True)
     loss = np.sort(np.concatenate([curve.loss[~curve.failed] for curve in curves]))
     margin = max(_reach(marks) for marks in all_marks) - loss[0]
     behind_by = np.maximum(loss - loss[0], margin)
