@@ -136,7 +136,7 @@ def test_a_table_that_allows_no_choice_is_still_drawn(run, name):
         ("t.csv --tolerance 1 -k 2", "Leave out"),
         ("t.csv --width single", "with -o"),
         ("t.csv -o a.pdf --width wide", "--width wide"),
-        ("t.csv -o a.docx", ".pdf, .svg or .png"),
+        ("t.csv -o a.docx", ".pdf, .pgf, .png"),
         ("t.csv -o absent/a.pdf", "doesn't exist"),
         ("t.csv sd.csv", "sd.csv: "),
         ("t.csv t.csv", "twice"),

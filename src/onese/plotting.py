@@ -24,6 +24,7 @@ from onese.figures.marks import Marks, Rules
 from onese.figures.one_source import draw_source
 from onese.figures.panel import Panel
 from onese.figures.paths import Paths
+from onese.figures.searches import draw_search, pick_kind
 from onese.figures.theme import Style, check_style
 from onese.figures.xaxis import place_candidates
 from onese.figures.yaxis import choose_y_scale
@@ -116,6 +117,12 @@ def plot(
     _check_keywords(plot, how, paths=paths, standardize=standardize, output=output)
     style, layers = check_style(style), Layers(splits, train, band)
     curve = curve_of(source, X, y, how, caller="plot")
+    for_curves = {"against": against, "paths": paths, "xscale": xscale, **layers._asdict()}
+    if (kind := pick_kind(curve, kind, how, for_curves)) != "curve":
+        own = None if ax is None else canvas.own_axes([ax], width, height)[0]
+        return draw_search(
+            kind, curve, rule, ax=own, width=width, height=height, yscale=yscale, style=style
+        )
     marks = Marks.of(curve, rule)
     coefs = Paths.of(curve, output, standardize) if paths else None
     xs = (coefs.place if coefs else place_candidates)(curve, against, xscale)
@@ -241,7 +248,7 @@ def compare(
     selections = {}
     for name, source in sources.items():
         with _naming(name):
-            selections[name] = selection_of(source, X, y, rules[0], how, caller="select")
+            selections[name] = selection_of(source, X, y, rules[0], how, caller="compare")
     comparison = Comparison(selections)
     if standardize is None:  # every panel has the same units
         standardize = all(each.curve.model.feature_sds for each in selections.values())
@@ -251,7 +258,7 @@ def compare(
             curve = selection.curve
             coefs = Paths.of(curve, None, standardize) if paths else None
             xs = (coefs.place if coefs else place_candidates)(curve, against, xscale)
-            ready.append(Source(str(name), Marks.of(curve, rules), xs, coefs))
+            ready.append(Source(str(name), Marks.of(curve, rule or selection.rule), xs, coefs))
     y_scale = choose_y_scale([each.marks for each in ready], [], yscale)
     if against != "size":
         panels, shown = draw_panels(ready, layers, y_scale, style, width, height)

@@ -210,7 +210,7 @@ def single(
 ) -> Iterator[Axes]:
     """Yield the user's Axes, or a new figure's that is at least so many font sizes tall."""
     if ax is not None:
-        yield _own_axes([ax], width, height)[0]
+        yield own_axes([ax], width, height)[0]
         return
     with grid(width, shape, height=height) as axes:
         figure, em = axes[0, 0].figure, axes[0, 0].xaxis.label.get_size()
@@ -226,7 +226,7 @@ def pair(ax: object, width: Width, height: float | None) -> Iterator[Sequence[Ax
         axes = list(np.ravel(np.array(ax, dtype=object)))
         if len(axes) != 2:
             raise ValueError("paths=True draws two panels. Pass two Axes: ax=(left, right).")
-        yield _own_axes(axes, width, height)
+        yield own_axes(axes, width, height)
         return
     side_by_side = inches(width, 1.5) >= 5.5
     shape, rows, columns = (0.38, 1, 2) if side_by_side else (1.25, 2, 1)
@@ -235,7 +235,7 @@ def pair(ax: object, width: Width, height: float | None) -> Iterator[Sequence[Ax
         yield list(cells.flat)
 
 
-def _own_axes(axes: Sequence[object], width: Width, height: float | None) -> list[Axes]:
+def own_axes(axes: Sequence[object], width: Width, height: float | None) -> list[Axes]:
     """Return the user's Axes. Refuse anything else, and a size for a figure that exists already."""
     for ax in axes:
         if not isinstance(ax, Axes):

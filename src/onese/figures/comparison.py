@@ -84,9 +84,11 @@ def draw_panels(
     bands = math.ceil(len(sources) / min(most, _MOST_COLUMNS))
     columns, tall = math.ceil(len(sources) / bands), 2 if paths else 1
     shape = (1.35 if paths else 0.8) * bands / columns
-    size = {"height": height, "default": 0.3 + 0.55 * columns}
+    wide = 0.3 + 0.55 * columns
     gaps = (6, 1.2 if bands == 1 else 5) if paths else (1.5, 9)
-    with canvas.grid(width, shape, bands * tall, columns, gaps=gaps, **size) as cells:
+    with canvas.grid(
+        width, shape, bands * tall, columns, height=height, default=wide, gaps=gaps
+    ) as cells:
         tops, bottoms = (cells[row::tall].flat[: len(sources)] for row in (0, tall - 1))
         for ax in set(cells.flat) - {*tops, *bottoms}:
             ax.remove()

@@ -63,7 +63,7 @@ def shown_curve(panels: Sequence[Panel], against: str | None) -> Shown:
 def draw_candidates(
     panel: Panel, marks: Marks, xs: XPositions, layers: Layers, *, labelled: bool = True
 ) -> np.ndarray:
-    """Draw one source's means, thresholds (``labelled`` or not) and markers; return its main line."""
+    """Draw one source's means, thresholds and markers; return the rows of its main line."""
     curve = marks.curve
     rows = means.draw_means(panel, marks, xs, layers.band)
     in_order = rows[np.argsort(xs.at[rows], kind="stable")]  # a frontier may run leftwards

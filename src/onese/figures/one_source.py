@@ -53,6 +53,6 @@ def _draw_letter(panel: Panel, letter: str) -> None:
     """Set a panel's letter off its upper left corner, clear of the ticks of both axes."""
     em = panel.ax.xaxis.label.get_fontproperties().get_size_in_points()
     offset = (-2.2 * em, (1.6 if "size_axis" in panel.artists else 0.5) * em)
-    look = {"size": 1.3 * em, "weight": "bold", "color": panel.ink, "ha": "right", "va": "bottom"}
-    where = {"xytext": offset, "xycoords": "axes fraction", "textcoords": "offset points"}
-    panel.add("letter", panel.ax.annotate(letter, (0, 1), **where, **look, **text.PLAIN))
+    mark = panel.ax.annotate(letter, (0, 1), offset, "axes fraction", "offset points", **text.PLAIN)
+    mark.set(size=1.3 * em, weight="bold", color=panel.ink, ha="right", va="bottom")
+    panel.add("letter", mark)

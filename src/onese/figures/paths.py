@@ -128,8 +128,9 @@ def draw_paths(
         if named:
             _draw_named(panel, xs, rows, paths, {i: looks[paths.names[i]] for i in named})
         if len(named) < len(features):
-            in_other_units = not paths.per_sd and marks.curve.model.feature_sds is not None
-            notice = f"{'strongest' if in_other_units else 'largest'} {len(named)}\nof {len(features):,} named"
+            is_raw = not paths.per_sd and marks.curve.model.feature_sds is not None
+            which = "strongest" if is_raw else "largest"
+            notice = f"{which} {len(named)}\nof {len(features):,} named"
             panel.notice(notice, size=_name_font(panel).get_size(), bbox=panel.backing)
         draw_marker_lines(panel, marks, xs, labelled=labelled)
 
