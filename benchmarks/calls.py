@@ -78,5 +78,5 @@ def report(works, sizes, unit):
 
 
 if __name__ == "__main__":
-    report(calls, (100, 1_000, 10_000, 100_000), "candidates")
+    report(calls, (100, 1_000, 10_000), "candidates")
     report(fits, (1_000, 10_000, 100_000), "rows × 30")
