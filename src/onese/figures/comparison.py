@@ -135,7 +135,7 @@ def _draw_paths_beneath(
             row[:-1] if sides == {True} else row[1:]
         ):  # the y axis is on the right, or the left
             ax.yaxis.label.set_text("")
-            ax.tick_params("y", left=False, right=False, labelleft=False, labelright=False)
+            ax.tick_params("y", labelleft=False, labelright=False)
     return panels
 
 
@@ -152,11 +152,12 @@ def draw_overlay(
     draw_x_axis(panel, shared)
     places = np.split(shared.at, np.cumsum([len(curve) for curve in curves])[:-1])
     positions = [replace(shared, at=at) for at in places]
-    is_crowded = len(sources) > 2  # then one legend entry explains all the thresholds
+    # With little room, one legend entry explains all the thresholds.
+    is_crowded = len(sources) > 2 or panel.width < 28 * panel.font.get_size_in_points()
     for turn, ((name, marks, _, _), xs) in enumerate(zip(sources, positions, strict=True)):
         short_name = text.shorten(name, panel.width / 4, panel.font)
         panel.series = Series(name, short_name, panel.colors[turn], ("-", *DASHES[1:])[turn])
-        draw_candidates(panel, marks, xs, layers, labelled=not is_crowded)
+        draw_candidates(panel, marks, xs, layers, y_scale.cutoff, labelled=not is_crowded)
     rules = {source.marks.selections[0].rule.label for source in sources}
     margin = rules.pop() if len(rules) == 1 else "margin"
     panel.explain(words.best_word(curves[0]), "best")

@@ -42,7 +42,7 @@ def draw_error_curve(
 ) -> None:
     """Draw everything but the y axis. Call ``layout.make_room`` once all panels are drawn."""
     draw_x_axis(panel, xs)
-    rows = draw_candidates(panel, marks, xs, layers)
+    rows = draw_candidates(panel, marks, xs, layers, cutoff)
     if sizes:
         draw_sizes(panel, marks, xs, rows)
     leave_out_far(panel, [(marks.curve, xs)], cutoff)
@@ -61,11 +61,17 @@ def shown_curve(panels: Sequence[Panel], against: str | None) -> Shown:
 
 
 def draw_candidates(
-    panel: Panel, marks: Marks, xs: XPositions, layers: Layers, *, labelled: bool = True
+    panel: Panel,
+    marks: Marks,
+    xs: XPositions,
+    layers: Layers,
+    cutoff: float,
+    *,
+    labelled: bool = True,
 ) -> np.ndarray:
     """Draw one source's means, thresholds and markers; return the rows of its main line."""
     curve = marks.curve
-    rows = means.draw_means(panel, marks, xs, layers.band)
+    rows = means.draw_means(panel, marks, xs, layers.band, cutoff)
     in_order = rows[np.argsort(xs.at[rows], kind="stable")]  # a frontier may run leftwards
     if layers.splits:
         look = {"color": panel.faint(0.38, panel.colors[0]), "lw": 0.6, "key": "each split"}

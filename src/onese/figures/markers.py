@@ -3,7 +3,7 @@
 import numpy as np
 
 from onese.core import Curve
-from onese.core.columns import is_number
+from onese.core.columns import is_number, varies
 from onese.core.names import LEAVES, meaning
 from onese.core.selection import candidate
 from onese.figures import text
@@ -15,6 +15,7 @@ from onese.figures.xaxis import XPositions, shown_values
 from onese.reports import words
 from onese.reports.numbers import distinct, number
 
+_MOST_SETTINGS = 2
 _SYMBOLS = {"λ": r"\lambda", "α": r"\alpha", "γ": r"\gamma", "C": "C", "k": "k"}
 
 
@@ -76,8 +77,13 @@ def _label(panel: Panel, marks: Marks, sharing: list[int]) -> str:
 def _other_settings(marks: Marks, position: int, panel: Panel) -> str:
     """Name, on further lines, the parameters that neither the label nor a legend gives."""
     curve = marks.curve
-    names = (curve.param, *curve.others) if _is_named_by_size(curve) else curve.others
-    if not curve.others or curve.order.held or len(names) > 3:
+    if not curve.others or curve.order.held:
+        return ""
+    is_unnamed = _is_named_by_size(curve) and not words.size_is_x(curve)
+    names = [curve.param, *curve.others] if is_unnamed else list(curve.others)
+    if len(names) > _MOST_SETTINGS:  # then only those in which the marked candidates differ
+        names = [name for name in names if varies(curve.params[name][marks.positions])]
+    if len(names) > _MOST_SETTINGS:  # more would crowd out the data; the caption has them all
         return ""
     settings = (words.setting(curve, curve.params_at(position), (name,)) for name in names)
     return "".join(

@@ -26,13 +26,15 @@ def left_to_right(xs: XPositions, mask: np.ndarray) -> np.ndarray:
 def main_line(marks: Marks, xs: XPositions, mask: np.ndarray) -> np.ndarray:
     """Return the candidates that a line joins, from left to right.
 
-    Of those that share a size it takes a marked one, or else the best, so as never to double back.
+    Where several have one size it takes a marked one, or else the best from before the path first
+    grew beyond that size, so that it never doubles back.
     """
-    rows = left_to_right(xs, mask)
     if not xs.shows_size:
-        return rows
-    is_unmarked = ~np.isin(rows, marks.positions)
-    rows = rows[np.lexsort((marks.curve.loss[rows], is_unmarked, xs.at[rows]))]
+        return left_to_right(xs, mask)
+    rows = np.flatnonzero(mask & ~np.isnan(xs.at))
+    size = xs.at[rows]
+    is_return, is_unmarked = size < np.maximum.accumulate(size), ~np.isin(rows, marks.positions)
+    rows = rows[np.lexsort((marks.curve.loss[rows], is_return, is_unmarked, size))]
     return rows[np.unique(xs.at[rows], return_index=True)[1]]
 
 
@@ -114,7 +116,9 @@ def draw_failed(panel: Panel, curve: Curve, xs: XPositions) -> None:
         panel.line("failed", at, np.full(len(at), 0.025), **cross, **low)
 
 
-def draw_means(panel: Panel, marks: Marks, xs: XPositions, band: bool | None) -> np.ndarray:
+def draw_means(
+    panel: Panel, marks: Marks, xs: XPositions, band: bool | None, cutoff: float
+) -> np.ndarray:
     """Draw every candidate; return the positions of those the top axis describes."""
     curve, blue = marks.curve, panel.colors[0]
     draw_failed(panel, curve, xs)
@@ -142,7 +146,12 @@ def draw_means(panel: Panel, marks: Marks, xs: XPositions, band: bool | None) ->
     elif marks.thresholds:
         inside = np.where(marks.inside, curve.mean, np.nan)
         join(panel, "eligible", xs, joined, inside, color=blue, lw=2, zorder=3.1)
-    _draw_other_curves(panel, marks, xs, names)
+        even = xs.to_even(xs.at[joined])
+        if len(
+            apart := joined[np.gradient(even) > np.ptp(even) / 80] if len(joined) > 1 else joined
+        ):
+            draw_points(panel, marks, xs, apart, blue)  # where an axis spreads a few of them out
+    _draw_other_curves(panel, marks, xs, names, cutoff)
     return joined
 
 
@@ -159,9 +168,12 @@ def _curve_names(marks: Marks) -> dict[int, str]:
     }
 
 
-def _draw_other_curves(panel: Panel, marks: Marks, xs: XPositions, names: dict[int, str]) -> None:
+def _draw_other_curves(
+    panel: Panel, marks: Marks, xs: XPositions, names: dict[int, str], cutoff: float
+) -> None:
     curve, all_named = marks.curve, len(names) > 1
     colors = [*panel.colors[2:], panel.faint(0.45), panel.faint(0.5, panel.colors[1])]
+    own = curve.mean[left_to_right(xs, marks.in_chosen_group)]
     for number, group in enumerate(np.unique(curve.group[~marks.in_chosen_group])):
         rows = left_to_right(xs, curve.group == group)
         look: dict[str, object] = {"color": panel.faint(0.3), "key": "other settings"}
@@ -172,6 +184,10 @@ def _draw_other_curves(panel: Panel, marks: Marks, xs: XPositions, names: dict[i
                 "key": names[group],
                 "lw": 1,
             }
+        if not (curve.loss[rows] <= cutoff).any():  # crosses or triangles stand for all of it
+            continue
+        if all_named and np.array_equal(curve.mean[rows], own, equal_nan=True):
+            look["key"] = names[group] = f"{names[group]} (coincides)"
         if (~curve.failed[rows]).sum() == 1:
             look |= {"marker": ".", "ls": look.get("ls", "-")}
         join(panel, "others", xs, rows, curve.mean, zorder=1.8, **look)

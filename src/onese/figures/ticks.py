@@ -13,6 +13,9 @@ from onese.figures import text
 from onese.figures.canvas import size_in_points
 from onese.reports.numbers import distinct
 
+_LADDERS = ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))  # ticks in each power of ten
+_LEAST_TICKS = 3  # if they fit
+
 
 def tick_font(axis: Axis) -> FontProperties:
     """Return the font of an axis's tick labels."""
@@ -157,21 +160,28 @@ class RoomyLocator(Locator):
             yield from (steps[::stride] for stride in range(least, len(steps) + least + 1))
         elif self.axis.get_scale() == "log" and high > 4 * low:
             powers = np.arange(np.floor(np.log10(low)), np.log10(high) + 1)
-            for multiples in ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3)):
-                ticks = np.outer(10**powers, multiples).ravel()
-                if high < 500 * low and ((ticks >= low) & (ticks <= high)).sum() <= most + 1:
+            ladders = [np.outer(10**powers, m).ravel() for m in _LADDERS if high < 1e3 * low]
+            counts = [((ticks >= low) & (ticks <= high)).sum() for ticks in ladders]
+            for ticks, n, n_next in zip(ladders, counts, counts[1:], strict=False):
+                if n <= most + 1 or n_next < _LEAST_TICKS:
                     yield ticks
             for stride in range(1 + len(powers) // 11, len(powers) + 2):
                 yield 10 ** powers[powers % stride == 0]
         else:
             if self.preferred and not self.nbins:
                 yield np.array(self.preferred)
-            for bins in range(most, 0, -1):
-                whole = self.scale == "count"
-                rounded = MaxNLocator(bins, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=2)
-                ticks = np.asarray(rounded.tick_values(low, high))
-                yield ticks[ticks % 1 == 0] if whole else ticks
-            yield ticks[(ticks >= low) & (ticks <= high)][:1]
+            ticks = self._round_ticks(most, low, high)
+            if len(ticks) < _LEAST_TICKS and not self.nbins:
+                yield self._round_ticks(most + 3, low, high)
+            yield ticks
+            yield from (self._round_ticks(bins, low, high) for bins in range(most - 1, 0, -1))
+            yield ticks[:1]
+
+    def _round_ticks(self, bins: int, low: float, high: float) -> np.ndarray:
+        whole = self.scale == "count"
+        rounded = MaxNLocator(bins, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=2)
+        ticks = np.asarray(rounded.tick_values(low, high))
+        return ticks[(ticks >= low) & (ticks <= high) & (not whole or ticks % 1 == 0)]
 
 
 def use_plain_ticks(

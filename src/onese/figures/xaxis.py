@@ -132,7 +132,9 @@ def place_sizes(size: np.ndarray, name: str, scale: str | None) -> XPositions:
     is_known = ~np.isnan(size)
     known, at = size[is_known], size.copy()
     if scale is None:
-        wide = known.min() >= 1 and known.max() >= 150 * known.min()
+        least, most = known.min(), known.max()
+        is_crushed = most >= 20 * least and np.median(known) < least + 0.25 * (most - least)
+        wide = least >= 1 and (is_crushed or most >= 150 * least)
         scale = "log" if wide else "linear" if (known % 1).any() else "count"
     at[is_known], named = _set_aside(known, known, scale)
     return XPositions(at, name, scale, -1, named, shows_size=True, against="size")
@@ -232,8 +234,8 @@ def label_with_cue(axis: Axis, name: str, side: int, room: float) -> None:
     font = axis.label.get_fontproperties()
     cue = _CUES[-side if axis.get_inverted() else side]
     beside = 0.85 * room - text.width(cue, font)
-    gap = "  " if text.width(text.literal(name), font) <= beside else "\n"
     name = text.wrap(name, 0.9 * room, font)
+    gap = "  " if text.width(name.rpartition("\n")[2], font) <= beside else "\n"
     axis.set_label_text(f"{name}{gap}{cue}".strip(), fontproperties=font, **text.PLAIN)
     changed = "xlim_changed" if axis is axis.axes.xaxis else "ylim_changed"
     axis.axes.callbacks.connect(changed, partial(_turn_cue, axis, side))
@@ -269,6 +271,6 @@ def _tilt_crowded_categories(panel: Panel, xs: XPositions) -> None:
         return
     font = tick_font(panel.ax.xaxis)
     labels = PlainFormatter(xs.named).format_ticks(list(xs.named))
-    widest = max(text.width(label, font) for label in labels) + font.get_size_in_points()
-    if widest * len(labels) > 0.8 * panel.width:
+    widths = np.array([text.width(label, font) + font.get_size_in_points() for label in labels])
+    if (widths[1:] + widths[:-1]).max(initial=0) / 2 * len(labels) > 0.85 * panel.width:
         panel.ax.tick_params("x", labelrotation=90)

@@ -10,15 +10,17 @@ from matplotlib.lines import Line2D
 
 from onese.core import Curve
 from onese.core.checks import one_of
+from onese.core.metric_names import look_up
 from onese.figures import text
 from onese.figures.marks import Marks
 from onese.figures.panel import Panel
-from onese.figures.ticks import use_plain_ticks
+from onese.figures.ticks import RoomyLocator, use_plain_ticks
 from onese.figures.xaxis import XPositions
 from onese.reports import words
 from onese.reports.numbers import number
 
 _LOG_FROM = 8  # worst error over best, beyond which a linear axis would flatten the decision
+_OTHERS = 3  # times the deciding curve's range
 _FAR, _GAP = 40, 3  # an outlier is so many SEs behind, and so many times as far as the rest
 
 
@@ -52,10 +54,18 @@ def choose_y_scale(
     is_jump = behind_by[1:] > np.maximum(_GAP * behind_by[:-1], _FAR * (margin or behind_by[:-1]))
     is_jump &= (np.arange(1, len(loss)) >= max(len(loss) / 2, 3)) & (behind_by[:-1] > 0)
     worst = loss[0] + behind_by[is_jump.argmax() if is_jump.any() else -1]
+    cap = max(map(_room_for_others, all_marks))
+    is_cut = is_jump.any() or worst > cap
+    worst = loss[loss <= cap][-1] if worst > cap else worst
     is_wide = 0 < _LOG_FROM * loss[0] < worst and least > loss[0] / 100 and margin < loss[0]
-    return YScale(
-        "log" if is_wide else "linear", worst + 1e-9 * abs(worst) if is_jump.any() else np.inf
-    )
+    return YScale("log" if is_wide else "linear", worst + 1e-9 * abs(worst) if is_cut else np.inf)
+
+
+def _room_for_others(marks: Marks) -> float:
+    """Return the worst loss that other settings may show without flattening the deciding curve."""
+    own = marks.curve.loss[marks.in_chosen_group]
+    best, worst = np.nanmin(own), max(np.nanmax(own), _reach(marks))
+    return best + _OTHERS * (worst - best) if marks.curve.order.held and worst > best else np.inf
 
 
 def _reach(marks: Marks) -> float:
@@ -131,7 +141,9 @@ def label_errors(panel: Panel, curves: Sequence[Curve], scale: str) -> None:
     ax = panel.ax
     if scale != ax.get_yscale():
         ax.set_yscale(scale)
-    use_plain_ticks(ax.yaxis)
+    known, highest = look_up(curves[0].metric), max(np.nanmax(curve.mean) for curve in curves)
+    is_share = known and known.is_score and 0 < highest <= 1  # room for labels is no score above 1
+    use_plain_ticks(ax.yaxis, RoomyLocator(span=(-np.inf, 1 + 1e-9 if is_share else np.inf)))
     metric, detail = error_title(curves)
     labels = panel.layout.y_labels
     for is_log in (True, False):
