@@ -42,7 +42,7 @@ def draw_grid(panel: Panel, marks: Marks, y_scale: YScale, may_grow: bool) -> li
     ax.set_frame_on(False)
     ax.grid(False)
     ax.tick_params(which="both", top=False, right=False, length=0)
-    below = _draw_axes(panel, curve, params, xs, ys)
+    below = _draw_axes(panel, curve, params, xs, ys, may_grow)
 
     mesh = _draw_cells(panel, marks, cells, y_scale.cutoff)
     for number, threshold in enumerate(marks.thresholds, start=1):
@@ -50,6 +50,11 @@ def draw_grid(panel: Panel, marks: Marks, y_scale: YScale, may_grow: bool) -> li
         inside[cells] = threshold.inside
         look = threshold_look(panel, marks, number)
         panel.line("threshold", *_outline(inside), lw=1.3, zorder=2.4, clip_on=False, **look)
+    for places, draw in ((xs, ax.vlines), (ys, ax.hlines)):
+        if places.simpler_side and places.unordered:  # the arrow says nothing of these values
+            across = (n_rows if places is xs else n_columns) - 0.5
+            gap = draw(min(places.unordered) - 0.5, -0.5, across, color=panel.paper, lw=4, zorder=2)
+            panel.add("axis_break", gap)
     if curve.failed.any():
         cross = {"marker": "x", "ms": 5, "mew": 1.1, "color": panel.ink, "key": "failed"}
         panel.line("failed", xs.at[curve.failed], ys.at[curve.failed], **cross)
@@ -57,10 +62,12 @@ def draw_grid(panel: Panel, marks: Marks, y_scale: YScale, may_grow: bool) -> li
 
     title = key.Entry("legend", f"{words.metric_name(curve)} ({curve.splits.name})")
     names = parameters.settings(curve, marks.positions, params)
-    above = key.draw_key(panel, [title, *key.explain(panel, marks, names)], panel.width)
+    above = key.draw_key(panel, [title, *key.explain(panel, marks, names)])
+    label_font = ax.yaxis.label.get_fontproperties()
     if may_grow:
         tall = np.clip(2.7 * em * n_rows, 0.3 * panel.width, 0.8 * panel.width)
-        key.grow(panel, above + below + tall)
+        for_name = min(text.width(text.literal(ys.name), label_font), 0.7 * panel.width)
+        key.grow(panel, above + below + max(tall, for_name))
     cell = np.array([panel.width / n_columns, (panel.height - above - below) / n_rows])
     if not _write_means(panel, marks, xs, ys, cell):
         if may_grow:
@@ -69,26 +76,28 @@ def draw_grid(panel: Panel, marks: Marks, y_scale: YScale, may_grow: bool) -> li
         dots = {"marker": "o", "ms": min(cell.min() / 3.5, 3), "mew": 0, "color": panel.ink}
         panel.line("eligible", xs.at[marks.inside], ys.at[marks.inside], **dots)
     key.Headroom(ax, n_rows, above)
-    label_with_cue(ax.yaxis, ys.name, ys.simpler_side, panel.height - above - below)
+    label_with_cue(ax.yaxis, ys.name, ys.simpler_side, panel.height - above - below + 4 * em)
     ax.yaxis.label.set_y(max(0.5 - above / panel.height / 2, 0.1))
     return []
 
 
 def _draw_axes(
-    panel: Panel, curve: Curve, params: list[str], xs: XPositions, ys: XPositions
+    panel: Panel, curve: Curve, params: list[str], xs: XPositions, ys: XPositions, may_grow: bool
 ) -> float:
     """Set the ticks, and take their room from the panel's width. Return their extra height."""
     ax, font = panel.ax, tick_font(panel.ax.yaxis)
     em = font.get_size_in_points()
     use_plain_ticks(ax.yaxis, RoomyLocator("even", (0, len(ys.named) - 1)), ys.named)
-    if names := parameters.category_names(curve, params[1], ys):
-        labels = [text.wrap(name, 0.35 * panel.width, font) for name in names]
-        ax.set_yticks(range(len(labels)), labels, **text.PLAIN)
+    if names := parameters.tick_names(curve, params[1], ys, np.inf, panel):
+        labels = [text.shorten(name, max(0.35 * panel.width, 10 * em), font) for name in names]
+        tall = 0.7 * panel.width if may_grow else max(panel.height - 8 * em, em)
+        step = int(np.ceil(1.2 * em * len(names) / tall))
+        ax.set_yticks(range(0, len(labels), step), labels[::step], **text.PLAIN)
         panel.width -= max(max(text.width(label, font) for label in labels) - 4 * em, 0)
     draw_x_axis(panel, xs)
     ax.set_xlim(-0.5, len(xs.named) - 0.5)
-    names = parameters.category_names(curve, params[0], xs)
-    return max(parameters.name_categories(panel, names) - 4 * em, 0) if names else 0
+    names = parameters.tick_names(curve, params[0], xs, 0.9 * panel.width, panel)
+    return max(parameters.name_ticks(panel, names) - 4 * em, 0) if names else 0
 
 
 def _draw_cells(
@@ -99,15 +108,26 @@ def _draw_cells(
     means = np.full([index.max() + 1 for index in cells], np.nan)
     means[cells] = curve.mean
     near = curve.mean[curve.loss <= cutoff]
-    norm = Normalize(near.min(), near.max())
-    level = marks.thresholds[0].value if marks.thresholds else np.nan
-    if isinstance(level, float) and near.min() < level < near.max():
-        norm = TwoSlopeNorm(level, near.min(), near.max())  # half the colours for each side
-    shades = [panel.faint(strength, panel.colors[0]) for strength in (0.05, 0.4, 0.6)]
-    colors = LinearSegmentedColormap.from_list("", shades[:: 1 if curve.greater_is_better else -1])
+    low, high = near.min(), near.max()
+    norm, strengths = Normalize(low, high), [(0, 0.05), (1, 0.65)]
+    if marks.thresholds and not isinstance(level := marks.thresholds[0].value, np.ndarray):
+        # Half the colours for each side, with a step just outside the threshold.
+        nudge = 1e-9 * max(abs(low), abs(high)) or 1e-9
+        level += -nudge if curve.greater_is_better else nudge
+        norm = TwoSlopeNorm(level, min(low, level - nudge), max(high, level + nudge))
+        strengths = [(0, 0.04), (0.5, 0.34), (0.5, 0.52), (1, 0.68)]
+    shades = [(at, panel.faint(strength, panel.colors[0])) for at, strength in strengths]
+    colors = LinearSegmentedColormap.from_list("", shades)
     edges = (np.arange(n + 1) - 0.5 for n in means.shape[::-1])
-    look = {"cmap": colors, "norm": norm, "shading": "flat", "rasterized": means.size > 2500}
-    return panel.add("cells", panel.ax.pcolormesh(*edges, means, **look))
+    mesh = panel.ax.pcolormesh(
+        *edges,
+        means,
+        shading="flat",
+        norm=norm,
+        cmap=colors if curve.greater_is_better else colors.reversed(),
+    )
+    mesh.set_rasterized(means.size > 2500)
+    return panel.add("cells", mesh)
 
 
 def _outline(inside: np.ndarray) -> np.ndarray:
@@ -141,7 +161,9 @@ def _write_means(
     way = np.array([0, -1] if stacked >= abreast else [1, 0])
     length = size * (1 if stacked >= abreast else widest + 0.2)
     for_number, for_marker = (
-        offset_copy(ax.transData, ax.get_figure(root=True), *way * shift / 2, "points")
+        offset_copy(
+            ax.transData, ax.get_figure(root=True), way[0] * shift / 2, way[1] * shift / 2, "points"
+        )
         for shift in (marker, -length)
     )
     for line in (*panel.artists["best"], *panel.artists.get("chosen", ())):
@@ -173,13 +195,14 @@ def _draw_colorbar(panel: Panel, marks: Marks, mesh: QuadMesh, above: float) -> 
     assert isinstance(norm, Normalize) and norm.vmin is not None and norm.vmax is not None
     if panel.style.get("colorbar") is False or norm.vmin == norm.vmax:
         return 0
-    bounds = (2.5 * em, -above - 0.7 * em, min(panel.width - 5 * em, 18 * em), 0.7 * em)
-    inset = ax.inset_axes(bounds, transform=key.points_from(ax, 0, 1))
+    bounds = (3 * em, -above - 0.7 * em, min(panel.width - 6 * em, 18 * em), 0.7 * em)
+    inset = ax.inset_axes(bounds, transform=key.from_corner(ax))
     levels = [norm.vmin, *([norm.vcenter] if isinstance(norm, TwoSlopeNorm) else []), norm.vmax]
-    is_cut = np.nanmin(marks.curve.mean) < norm.vmin, np.nanmax(marks.curve.mean) > norm.vmax
-    extend = "min" if is_cut[0] else "max" if is_cut[1] else "neither"
-    bar = Colorbar(inset, mesh, orientation="horizontal", extend=extend)
+    bar = Colorbar(inset, mesh, orientation="horizontal")
     labels = [key.mean_text(marks, level) for level in levels]
+    if not all(norm.vmin <= mean <= norm.vmax for mean in marks.curve.mean[~marks.curve.failed]):
+        end = 0 if marks.curve.greater_is_better else -1
+        labels[end] = f"{'≥' if end else '≤'} {labels[end]}"
     bar.set_ticks(levels, labels=labels, fontproperties=panel.font, **text.PLAIN)
     bar.minorticks_off()
     inset.tick_params(length=0.25 * em, pad=0.2 * em)

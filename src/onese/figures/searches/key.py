@@ -28,10 +28,10 @@ class Entry(NamedTuple):
     color: ColorType | None = None
 
 
-def points_from(ax: Axes, x: float, y: float) -> Transform:
-    """Return coordinates in points from a place on the Axes, given as fractions of its size."""
+def from_corner(ax: Axes) -> Transform:
+    """Return coordinates in points from the top left corner of the Axes."""
     inches = Affine2D().scale(1 / 72) + ax.figure.dpi_scale_trans
-    return inches + ScaledTranslation(x, y, ax.transAxes)
+    return inches + ScaledTranslation(0, 1, ax.transAxes)  # type: ignore[arg-type]
 
 
 def mean_text(marks: Marks, value: float) -> str:
@@ -50,8 +50,8 @@ def marked(panel: Panel, marks: Marks) -> dict[int, Entry]:
         speaker = next(filter(None, turns), 0)
         entries[position] = Entry(
             "chosen_label" if speaker else "best_label",
-            " and ".join(names[turn] for turn in turns),
-            [markers[turn] for turn in turns if markers],
+            words.listed([names[turn] for turn in turns]),
+            [markers[turn] for turn in turns],
             panel.mark_look(speaker)[0],
         )
     return entries
@@ -74,17 +74,28 @@ def explain(panel: Panel, marks: Marks, names: Sequence[str] = ()) -> list[Entry
         entries.append(Entry("legend", phrase, [line]))
     if not marks.selections:
         lacking = "no SE" if curve.order.by else "no order given"
-        return [*entries, Entry("notice", f"no 1-SE choice: {lacking}", (), panel.faint(0.7))]
+        return [*entries, remark(panel, f"no 1-SE choice: {lacking}")]
     order = words.order(curve, marks.selections[0].best.params)
-    return [*entries, Entry("order", f"Simpler: {order}", (), panel.faint(0.7))]
+    return [*entries, remark(panel, f"Simpler: {order}", "order")]
 
 
-def draw_key(panel: Panel, entries: Sequence[Entry], room: float) -> float:
-    """Set the entries in lines from the top left corner. Return their height in points."""
+def remark(panel: Panel, phrase: str, part: str = "notice") -> Entry:
+    """Return an entry in faint ink."""
+    return Entry(part, phrase, (), panel.faint(0.7))
+
+
+def draw_key(panel: Panel, entries: Sequence[Entry], left: float = 0, above: bool = False) -> float:
+    """Set the entries in lines inside the top of the Axes, or ``above`` it. Return their height.
+
+    The lines start so many points ``left`` of the Axes.
+    """
     if panel.style.get("legend") is False:
         return 0
-    em, corner = panel.font.get_size_in_points(), points_from(panel.ax, 0, 1)
-    line_height = text.LINE_HEIGHT * em
+    em, room = panel.font.get_size_in_points(), panel.width + left
+    line_height, shift = text.LINE_HEIGHT * em, Affine2D().translate(-left, 0)
+    corner = shift + from_corner(panel.ax)
+    # Inside a frame, a backing interrupts the grid lines.
+    backing = panel.backing if panel.ax.get_frame_on() and not above else None
     x, top, bottom = 0.0, 0.0, 0.0
     for part, phrase, samples, color in entries:
         if panel.style.get(part) is False or (
@@ -92,26 +103,23 @@ def draw_key(panel: Panel, entries: Sequence[Entry], room: float) -> float:
         ):
             continue
         is_line = any(sample.get_linestyle() != "None" for sample in samples)
-        indent = em * (2.3 if is_line else 1.4 if samples else 0)
-        content = text.wrap(phrase, room - indent - 0.8 * em, panel.font, max_lines=5)
-        length = indent + text.width(content, panel.font) + 0.8 * em
+        indent = em * (2.4 if is_line else 1.5 if samples else 0)
+        content = text.wrap(phrase, room - indent - 0.3 * em, panel.font, max_lines=6)
+        length = indent + text.width(content, panel.font) + 0.3 * em
         if x == 0 or x + length > room:
             x, top = 0, bottom + 0.25 * em
         baseline = top + (content.count("\n") + 0.75) * line_height
-        label = panel.label(part, content, color, in_layout=False, bbox=_backing(panel))
-        label.set(transform=corner, position=(x + 0.4 * em + indent, -baseline))
+        label = panel.label(part, content, color, in_layout=False, bbox=backing)
+        label.set(transform=corner, position=(x + 0.2 * em + indent, -baseline))
         for artist in samples:
-            across = np.array([0, 1.9] if is_line else [0.5]) * em + x + 0.4 * em
+            across = np.array([0, 1.9] if is_line else [0.5]) * em + x + 0.2 * em
             sample = Line2D(across, np.full(len(across), -top - line_height / 2))
             sample.update_from(artist)
             sample.set(transform=corner, zorder=2 + artist.zorder, in_layout=False, clip_on=False)
             panel.ax.add_artist(sample)
-        x, bottom = x + length + 0.3 * em, max(bottom, baseline + 0.25 * line_height)
+        x, bottom = x + length + 0.6 * em, max(bottom, baseline + 0.25 * line_height)
+    shift.translate(0, bottom + 0.1 * em if above else 0)
     return bottom + 0.5 * em
-
-
-def _backing(panel: Panel) -> dict[str, object] | None:
-    return panel.backing if panel.ax.get_frame_on() else None
 
 
 class Headroom(Artist):

@@ -84,6 +84,8 @@ def draw_search(
     draw = {"grid": draw_grid, "profiles": draw_profiles, "ranking": draw_ranking}[kind]
     may_grow = ax is None and height is None
     with canvas.single(ax, width, height) as ax:
+        if kind == "grid":  # which has no frame, so that its paper is the figure's
+            ax.set_facecolor("none")
         whole = Panel(ax, style)
         insets = draw(whole, marks, y_scale, may_grow)
     caption = figure_caption(curve, marks.selections, [Shown(kind)])

@@ -1,5 +1,6 @@
 """A search's parameters: which of them vary, and how their values are named."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -46,7 +47,12 @@ def counted_params(marks: Marks) -> list[str]:
 def place(marks: Marks, param: str, scale: str | None) -> XPositions:
     """Place the candidates by a parameter, with a simpler side only if the order counts it."""
     xs = place_param(marks.curve, param, scale)
-    return xs if param in counted_params(marks) else replace(xs, simpler_side=0)
+    if param in counted_params(marks):
+        return xs
+    if xs.scale == "even" and marks.curve.order.side(param) > 0:  # with no arrow, numbers rise
+        last = len(xs.named) - 1
+        xs = replace(xs, at=last - xs.at, named={last - at: v for at, v in xs.named.items()})
+    return replace(xs, simpler_side=0)
 
 
 def value_names(curve: Curve, param: str, rows: Iterable[int]) -> list[str]:
@@ -67,41 +73,48 @@ def settings(
     return [", ".join(part) for part in parts]
 
 
-def category_names(curve: Curve, param: str, xs: XPositions) -> list[str]:
-    """Return the name of each place on an axis where no tick can be spared; else nothing."""
-    values = xs.named.values() if xs.scale == "even" else ()
-    n_numbers = sum(map(is_number, values))
-    if n_numbers == len(values) or n_numbers > FEW_VALUES or len(values) > _MOST_NAMED:
+def tick_names(curve: Curve, param: str, xs: XPositions, room: float, panel: Panel) -> list[str]:
+    """Return a name for each place on an even axis; none if it has more numbers than fit."""
+    n_numbers = sum(map(is_number, xs.named.values()))
+    if xs.scale != "even" or n_numbers > FEW_VALUES or len(xs.named) > _MOST_NAMED:
         return []
-    return value_names(curve, param, np.unique(xs.at, return_index=True)[1])
+    names = value_names(curve, param, np.unique(xs.at, return_index=True)[1])
+    return names if n_numbers < len(names) or level_width(names, panel.font) <= room else []
 
 
 def level_width(names: Sequence[str], font: FontProperties) -> float:
-    """Return the points that an x axis needs to show these names level, wrapped at spaces."""
-    words_of = ([text.literal(word) for word in name.split(" ")] for name in names)
-    widths = np.array([0, *(max(text.width(word, font) for word in each) for each in words_of), 0])
+    """Return the points that an x axis needs to show these names level, once they are wrapped."""
+    widths = np.pad([max(text.width(p.strip(), font) for p in _pieces(name)) for name in names], 1)
     return len(names) * (max(widths[1:] + widths[:-1]) / 2 + 0.5 * font.get_size_in_points())
 
 
-def name_categories(panel: Panel, names: Sequence[str]) -> float:
-    """Name every category on the x axis, level if there is room. Return the names' height."""
+def name_ticks(panel: Panel, names: Sequence[str]) -> float:
+    """Put a name at each place on the x axis, level if there is room. Return their height."""
     font = tick_font(panel.ax.xaxis)
     em = font.get_size_in_points()
-    is_level = level_width(names, font) <= panel.width and max(n.count(" ") for n in names) < 4
-    if is_level:
-        labels = [_wrap(name, panel.width / len(names) - 0.5 * em, font) for name in names]
-        height = text.LINE_HEIGHT * em * max(label.count("\n") + 1 for label in labels)
-    else:
-        labels = [text.shorten(name, 8 * em, font) for name in names]
-        height = max(text.width(label, font) for label in labels)
+    labels = [_wrap(name, panel.width / len(names) - 0.5 * em, font) for name in names]
+    lines = max(label.count("\n") + 1 for label in labels)
+    is_level = level_width(names, font) <= panel.width and lines <= 4
+    if not is_level:
+        labels = [text.shorten(name, 10 * em, font) for name in names]
     step = int(np.ceil(1.1 * em * len(names) / panel.width))
-    panel.ax.tick_params("x", labelrotation=0 if is_level else 90)
+    if not is_level or panel.ax.xaxis.get_tick_params().get("rotation"):
+        panel.ax.tick_params("x", labelrotation=0 if is_level else 90)
     panel.ax.set_xticks(range(0, len(names), step), labels[::step], **text.PLAIN)
     panel.ax.set_xlim(-0.5, len(names) - 0.5)
-    return height
+    return text.LINE_HEIGHT * em * lines if is_level else max(text.width(n, font) for n in labels)
+
+
+def _pieces(name: str) -> list[str]:
+    """Split an escaped name where it may wrap: at its commas, or else between its words."""
+    breaks = r"(?<=, )" if ", " in name else r"(?<=[ _])(?=\w\w)|(?<=[a-z])(?=[A-Z])"
+    return re.split(breaks, text.literal(name))
 
 
 def _wrap(name: str, room: float, font: FontProperties) -> str:
-    """Put each word on its own line, unless the name fits whole."""
-    name = text.literal(name)
-    return name if text.width(name, font) <= room else name.replace(" ", "\n")
+    first, *pieces = _pieces(name)
+    lines = [first]
+    for piece in pieces:
+        fits = text.width((lines[-1] + piece).strip(), font) <= room
+        lines[-1:] = [lines[-1] + piece] if fits else [lines[-1].rstrip(), piece]
+    return "\n".join(lines)

@@ -16,7 +16,8 @@ from onese.figures.markers import draw_marked_points
 from onese.figures.marks import Marks
 from onese.figures.panel import Panel
 from onese.figures.searches import key, parameters
-from onese.figures.ticks import tick_font, use_plain_ticks
+from onese.figures.searches.ranking import draw_dots
+from onese.figures.ticks import use_plain_ticks
 from onese.figures.xaxis import XPositions, draw_x_axis, place_sizes
 from onese.figures.yaxis import YScale, label_y, leave_out_far
 from onese.reports import words
@@ -59,7 +60,7 @@ class Profile:
     """What one panel shows."""
 
     xs: XPositions
-    categories: list[str]
+    tick_names: list[str]
     marked_values: list[str]
 
 
@@ -75,40 +76,36 @@ def draw_profiles(whole: Panel, marks: Marks, y_scale: YScale, may_grow: bool) -
     if isinstance(host.figure, FittedFigure):
         whole.width += 4 * em  # the margin that was left for the host's own ticks
 
-    profiles = _profiles(marks)
-    widest = max(text.width(key.mean_text(marks, curve.mean[n]), whole.font) for n in _ends(marks))
+    profiles = _profiles(whole, marks)
+    near = curve.mean[curve.loss <= y_scale.cutoff]
+    widest = max(
+        text.width(key.mean_text(marks, end), whole.font) for end in (min(near), max(near))
+    )
     slots = Slots(host, 1, _GAP * em, left=widest + 1.2 * em)
     places = _arrange(whole, profiles, slots)
-    n_rows = places[-1][0] + 1
+    n_rows = max(places)[0] + 1
     if not may_grow:
         n_rows = min(n_rows, max(int((whole.height - 4 * em) / ((_LEAST_HEIGHT + 6) * em)), 1))
     slots.below = [0] * n_rows
-    panels = [
-        _draw_panel(whole, marks, y_scale, profile, slots, place)
-        for profile, place in zip(profiles, places, strict=True)
-        if place[0] < n_rows
-    ]
+    shown = {place: each for place, each in zip(places, profiles, strict=True) if place[0] < n_rows}
+    panels = [_draw_panel(whole, marks, y_scale, shown[place], slots, place) for place in shown]
     use_plain_ticks(panels[0].ax.yaxis)
 
     entries = key.explain(panels[0], marks)
     if len(panels) < len(profiles):
         lacking = f"no room for {len(profiles) - len(panels)} more parameters"
-        entries.append(key.Entry("notice", lacking, (), whole.faint(0.7)))
-    slots.top = key.draw_key(whole, entries, whole.width)
+        entries.append(key.remark(whole, lacking))
+    slots.top = key.draw_key(whole, entries)
     if may_grow:
         key.grow(whole, slots.margins() + n_rows * em * (_USUAL_HEIGHT - min(n_rows, 4) + 2))
     on_log = ", log scale" if y_scale.scale == "log" else ""
     label_y(whole, words.metric_name(curve), f"({curve.splits.name}{on_log})")
-    for panel in panels:
-        panel.ax.apply_aspect(panel.ax.get_axes_locator()(panel.ax, None))
+    for panel, place in zip(panels, shown, strict=True):
+        panel.ax.apply_aspect(slots.locate(*place, panel.ax, None))
     return panels
 
 
-def _ends(marks: Marks) -> list[int]:
-    return [marks.best, int(np.nanargmax(marks.curve.loss))]
-
-
-def _profiles(marks: Marks) -> list[Profile]:
+def _profiles(whole: Panel, marks: Marks) -> list[Profile]:
     curve, profiles = marks.curve, []
     if curve.order.by == "size" and curve.size is not None:
         sizes = [number(size) for size in curve.size[marks.positions]]
@@ -120,7 +117,10 @@ def _profiles(marks: Marks) -> list[Profile]:
             is_few = n_values <= parameters.FEW_VALUES and n_values < len(curve)
             xs = parameters.place(marks, param, "even" if is_few else None)
             names = parameters.value_names(curve, param, marks.positions)
-            profiles.append(Profile(xs, parameters.category_names(curve, param, xs), names))
+            room = (_LEAST_WIDTH - _GAP) * whole.font.get_size_in_points()
+            profiles.append(
+                Profile(xs, parameters.tick_names(curve, param, xs, room, whole), names)
+            )
     return profiles
 
 
@@ -129,24 +129,23 @@ def _arrange(whole: Panel, profiles: list[Profile], slots: Slots) -> list[tuple[
     em, room = whole.font.get_size_in_points(), whole.width - slots.left + slots.gap / 2
     needs = [
         max(
-            parameters.level_width(each.categories, whole.font),
+            parameters.level_width(each.tick_names, whole.font),
             min(text.width(text.literal(each.xs.name), whole.font), 20 * em),
         )
         for each in profiles
     ]
 
     def in_columns(columns: int) -> list[tuple[int, int, int]]:
-        places, row, column = [], 0, 0
+        places, used = [], [0] * len(needs)
         for need in needs:
             span = min(int((need + slots.gap) / (room / columns)) + 1, columns)
-            if column + span > columns:
-                row, column = row + 1, 0
-            places.append((row, column, span))
-            column += span
+            row = next(row for row, taken in enumerate(used) if taken + span <= columns)
+            places.append((row, used[row], span))
+            used[row] += span
         return places
 
     choices = range(1, max(int(room / (_LEAST_WIDTH * em)), 1) + 1)
-    slots.columns = min(choices, key=lambda columns: in_columns(columns)[-1][0])
+    slots.columns = min(choices, key=lambda columns: max(in_columns(columns))[0])
     return in_columns(slots.columns)
 
 
@@ -170,14 +169,13 @@ def _draw_panel(
     panel.width = span * (whole.width - slots.left + slots.gap / 2) / slots.columns - slots.gap
     draw_x_axis(panel, xs)
     ax.set_xmargin(min(1.2 * em / panel.width, 0.2) if xs.scale != "even" else 0.04)
-    ticks = (
-        parameters.name_categories(panel, profile.categories) if profile.categories else 1.3 * em
-    )
+    ticks = parameters.name_ticks(panel, profile.tick_names) if profile.tick_names else 1.3 * em
     label = text.LINE_HEIGHT * em * (ax.get_xlabel().count("\n") + 1)
     slots.below[row] = max(slots.below[row], ticks + label + em)
 
     means.draw_failed(panel, curve, xs)
-    means.draw_points(panel, marks, xs, np.flatnonzero(~curve.failed), panel.colors[0])
+    size = np.clip(40 / np.sqrt(len(curve)), 2.2, 4.5)
+    draw_dots(panel, marks, xs.at, curve.mean, size)
     for turn, threshold in enumerate(marks.thresholds, start=1):
         look = threshold_look(panel, marks, turn)
         if isinstance(threshold.value, np.ndarray):
@@ -189,23 +187,9 @@ def _draw_panel(
     draw_marked_points(panel, marks, xs)
     leave_out_far(panel, [(curve, xs)], y_scale.cutoff)
     ax.autoscale_view()
-    slots.above = max(slots.above, _state_values(panel, marks, profile))
-    return panel
-
-
-def _state_values(panel: Panel, marks: Marks, profile: Profile) -> float:
-    """Write the marked candidates' values over the panel. Return their height in points."""
-    em, entries = panel.font.get_size_in_points(), key.marked(panel, marks)
-    phrases = [
-        f"{entry.phrase}: {profile.marked_values[marks.positions.index(position)]}"
-        for position, entry in entries.items()
+    values = [
+        entry._replace(phrase=profile.marked_values[marks.positions.index(position)])
+        for position, entry in key.marked(panel, marks).items()
     ]
-    total = sum(text.width(text.literal(phrase), panel.font) for phrase in phrases)
-    abreast = len(phrases) <= 2 and total + em <= panel.width
-    for turn, (phrase, entry) in enumerate(zip(phrases, entries.values(), strict=True)):
-        content = text.shorten(phrase, panel.width, panel.font)
-        side, lines_below = (turn, 0) if abreast else (0, len(phrases) - 1 - turn)
-        label = panel.label(entry.part, content, entry.color, ha="right" if side else "left")
-        y = em * (0.45 + text.LINE_HEIGHT * lines_below)
-        label.set(transform=key.points_from(panel.ax, side, 1), position=(0, y))
-    return em * (0.9 + text.LINE_HEIGHT * (1 if abreast else len(phrases)))
+    slots.above = max(slots.above, key.draw_key(panel, values, above=True) + 0.3 * em)
+    return panel

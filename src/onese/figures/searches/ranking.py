@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from onese.core import Curve
 from onese.core.columns import dense_rank
 from onese.figures import text
 from onese.figures.canvas import FittedFigure
@@ -12,6 +13,7 @@ from onese.figures.panel import Panel
 from onese.figures.searches import key, parameters
 from onese.figures.ticks import tick_font, use_plain_ticks
 from onese.figures.yaxis import YScale, error_title, point_off_scale
+from onese.reports import words
 
 _MOST_ROWS = 30
 _USUAL_MARGIN = 4.5  # font sizes: what any Axes has to its left, for ticks and a label
@@ -27,8 +29,10 @@ def draw_ranking(panel: Panel, marks: Marks, y_scale: YScale, may_grow: bool) ->
     lines = 3 if may_grow else int((panel.height - 6 * em) / len(rows) / (1.3 * em))
     names, labels = _names(panel, marks, rows, kinds, max(min(lines, 3), 1))
     ax.set_yticks(range(len(rows)), labels, **text.PLAIN)
-    ax.tick_params("y", which="both", left=False, right=False, labelrotation=0)
+    ax.tick_params("y", which="both", left=False, right=False, length=0, labelrotation=0)
+    ax.tick_params("x", which="both", top=False)
     ax.yaxis.set_inverted(True)
+    ax.spines[["left", "top", "right"]].set_visible(False)
 
     at = np.full(len(curve), np.nan)
     at[rows] = range(len(rows))
@@ -38,20 +42,18 @@ def draw_ranking(panel: Panel, marks: Marks, y_scale: YScale, may_grow: bool) ->
     if is_laid_out:
         panel.width -= max(gutter - _USUAL_MARGIN * em, 0)
     elif gutter > _USUAL_MARGIN * em:  # no margin will be made for the names, so they go inside
-        ax.tick_params("y", pad=-gutter, length=0)
+        ax.tick_params("y", pad=-gutter)
         ends[0] -= (ends[1] - ends[0]) * gutter / (panel.width - gutter)
     ax.set_xlim(*ax.xaxis.get_transform().inverted().transform(ends))
-    metric, detail = error_title([curve])
-    title = text.by_phrase(
-        [metric, f"({detail})"], panel.width, ax.xaxis.label.get_fontproperties()
-    )
-    ax.set_xlabel(title, fontproperties=ax.xaxis.label.get_fontproperties(), **text.PLAIN)
+    (metric, detail), label_font = error_title([curve]), ax.xaxis.label.get_fontproperties()
+    title = text.by_phrase([metric, f"({detail})"], panel.width + 2 * em, label_font)
+    ax.set_xlabel(title, fontproperties=label_font, **text.PLAIN)
 
     entries = key.explain(panel, marks, [names[int(at[each])] for each in marks.positions])
-    if len(rows) < len(curve):
-        left_out = np.setdiff1d(range(len(curve)), rows)
-        entries.append(key.Entry("notice", _left_out(marks, left_out, len(rows) == len(listed))))
-    above = key.draw_key(panel, entries, panel.width)
+    if remark := _describe_rows(marks, rows, kinds, len(rows) == len(listed)):
+        entries.append(key.remark(panel, remark))
+    is_narrow = is_laid_out and panel.width < 24 * em
+    above = key.draw_key(panel, entries, left=0.85 * gutter if is_narrow else 0)
     if may_grow:
         pitch = text.LINE_HEIGHT * em * (max(label.count("\n") for label in labels) + 1.15)
         key.grow(panel, above + max(pitch * len(rows), min(2.4 * em * len(rows), 14 * em)))
@@ -77,9 +79,11 @@ def _names(
     curve, font = marks.curve, tick_font(panel.ax.yaxis)
     varied = parameters.varied_params(curve)
     leading = kinds or varied
-    names = parameters.settings(curve, rows, leading, named=not kinds and len(varied) > 1)
-    details = parameters.settings(curve, rows, [name for name in varied if name not in leading])
-    room = 0.5 * panel.width
+    names = parameters.settings(curve, list(rows), leading, named=not kinds and _need_names(curve))
+    details = parameters.settings(
+        curve, list(rows), [name for name in varied if name not in leading]
+    )
+    room = 0.55 * panel.width
     labels = [
         text.wrap(f"{name}, {detail}" if detail else name, room, font, lines)
         if lines == 1 or not detail
@@ -105,10 +109,7 @@ def _draw_means(
         panel.line("bars", bars[rows].ravel(), at[rows].repeat(3), **faint, **capped)
         heavy = {"color": panel.ink, "lw": 1.6, "ms": 6, "mew": 1.3, "zorder": 4}
         panel.line("best_bar", bars[marks.best, :2], at[[marks.best] * 2], **heavy, **capped)
-    dots = {"marker": "o", "ms": 5, "mew": 0.9, "zorder": 3}
-    hollow, filled = rows[~marks.inside[rows]], rows[marks.inside[rows]]
-    panel.line("points", mean[hollow], at[hollow], color=panel.faint(0.7), mfc=panel.paper, **dots)
-    panel.line("eligible", mean[filled], at[filled], color=panel.colors[0], **dots)
+    draw_dots(panel, marks, mean, at, 5)
     draw_markers(panel, marks, mean, at)
 
     near = rows[curve.loss[rows] <= y_scale.cutoff]
@@ -128,14 +129,39 @@ def _draw_means(
             panel, at[far], mean[far], is_score=curve.greater_is_better, horizontal=True
         )
     if y_scale.scale == "log":
-        shown = np.log10([value for value in shown if value > 0])
+        shown = [np.log10(value) for value in shown if value > 0]
     low, high = min(shown), max(shown)
     return np.array([low, high]) + np.array([-0.08, 0.08]) * (high - low or abs(low) or 1)
 
 
-def _left_out(marks: Marks, left_out: np.ndarray, has_every_kind: bool) -> str:
-    """Say what the rows leave out."""
-    counts = {"inside the threshold": marks.inside, "failed": marks.curve.failed}
-    parts = [f"{n:,} {what}" for what, mask in counts.items() if (n := mask[left_out].sum())]
-    lead = "The best of each kind; " if has_every_kind else ""
-    return f"{lead}{len(left_out):,} more not shown" + f" ({', '.join(parts)})" * bool(parts)
+def draw_dots(panel: Panel, marks: Marks, x: np.ndarray, y: np.ndarray, size: float) -> None:
+    """Draw the candidates that have a place: filled inside the threshold, and otherwise hollow."""
+    has_place = ~np.isnan(x + y)
+    hollow, filled = has_place & ~marks.inside, has_place & marks.inside
+    dots = {"marker": "o", "ms": size, "mew": size / 6, "rasterized": has_place.sum() > 5000}
+    grey = {"color": panel.faint(0.6), "mfc": panel.paper}
+    panel.line("points", x[hollow], y[hollow], zorder=2.3, **grey, **dots)
+    panel.line("eligible", x[filled], y[filled], zorder=3, color=panel.colors[0], **dots)
+
+
+def _describe_rows(marks: Marks, rows: np.ndarray, kinds: list[str], has_every_kind: bool) -> str:
+    """Say which parameters the rows name, and which candidates they leave out."""
+    curve = marks.curve
+    left_out, phrases = np.setdiff1d(range(len(curve)), rows), []
+    if not kinds and not _need_names(curve):
+        names = (words.param_name(curve, name) for name in parameters.varied_params(curve))
+        phrases.append(f"Rows: {', '.join(names)}")
+    if left_out.size:
+        masks = {"inside the threshold": marks.inside, "failed": curve.failed}
+        counts = [f"{n:,} {what}" for what, mask in masks.items() if (n := mask[left_out].sum())]
+        phrases += ["The best of each kind"] if has_every_kind else []
+        phrases.append(
+            f"{len(left_out):,} more not shown" + (f" ({', '.join(counts)})" if counts else "")
+        )
+    return "; ".join(phrases)
+
+
+def _need_names(curve: Curve) -> bool:
+    """Tell whether a row's values would be unclear without their parameters' names."""
+    columns = [curve.params[name].tolist() for name in parameters.varied_params(curve)]
+    return len(columns) > 1 and not all(isinstance(v, str) for column in columns for v in column)
