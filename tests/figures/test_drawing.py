@@ -13,6 +13,7 @@ from text_boxes import drawn_texts
 
 import onese
 from onese import Curve, OneSE, PairedSE, Tolerance, plot
+from onese.core.order import Order
 
 
 def only(display, part):
@@ -92,19 +93,25 @@ def test_zero_and_no_limit_stay_visible():
 
 
 @pytest.mark.parametrize(
-    ("curve", "reason"),
-    [
-        (Curve(["gini", "entropy"], [0.2, 0.1], [0.2] * 2, simpler=None), "no order"),
-        (Curve.from_folds(["gini", "entropy"], [[2], [1]], simpler=["gini", "entropy"]), "no SE"),
-    ],
+    ("rule", "threshold", "inside"), [(None, 0.13, [1, 2]), (Tolerance(absolute=0.01), 0.11, [1])]
 )
-def test_a_curve_that_allows_no_choice_is_drawn_without_one(curve, reason):
-    display = plot(curve)
-    assert ticks(display) == ["gini", "entropy"]
+def test_with_no_order_the_threshold_and_what_is_inside_are_drawn(rule, threshold, inside):
+    curve = Curve(["gini", "entropy", "log"], [0.2, 0.1, 0.12], [0.03] * 3, simpler=None)
+    display = plot(curve, rule=rule, kind="curve")
+    assert ticks(display) == ["gini", "entropy", "log"]
     assert display.selection_ is None and "chosen" not in display.artists_
-    assert reason in only(display, "notice").get_text()
-    assert ("bars" in display.artists_) == (curve.se is not None)
-    assert plot(curve, rule=Tolerance(absolute=0.01) if curve.se is None else OneSE()).ax_
+    assert "no order" in only(display, "notice").get_text()
+    assert only(display, "threshold").get_ydata()[0] == approx(threshold)
+    assert only(display, "eligible").get_xdata().tolist() == inside
+
+
+def test_with_no_se_the_best_is_drawn_alone():
+    curve = Curve.from_folds([1, 2], [[2], [1]], simpler="smaller")
+    display = plot(curve)
+    assert not {"bars", "threshold", "chosen"} & display.artists_.keys()
+    assert "no SE" in only(display, "notice").get_text()
+    with pytest.raises(ValueError, match="One split"):
+        plot(curve, rule=OneSE())
 
 
 def test_counts_stay_at_their_own_penalty():
@@ -168,7 +175,7 @@ def test_errors_of_very_different_size_get_a_log_axis_that_says_so(hitters_lasso
 def test_marks_on_one_value_name_the_parameter_that_differs():
     params = {"x": [1, 1, 2, 2], "leaf": [1, 9, 1, 9]}
     simpler = {"x": "smaller", "leaf": "larger"}
-    display = plot(Curve(params["x"], [1, 1.5, 3, 3], [1] * 4, simpler=simpler, params=params))
+    display = plot(Curve(params["x"], [1, 1.5, 3, 3], [1] * 4, simpler=simpler, params=params), kind="curve")
     assert only(display, "best_label").get_text().endswith("leaf = 1")
     assert only(display, "chosen_label").get_text().endswith("leaf = 9")
 
@@ -178,13 +185,6 @@ def test_a_shared_x_axis_cannot_mean_two_things():
     plot(Curve([1, 2, None], [3, 2, 1], [1] * 3, simpler="smaller"), ax=top)
     with pytest.raises(ValueError, match="don't share x"):
         plot(Curve([1, 5, 9], [3, 2, 1], [1] * 3, simpler="smaller"), ax=bottom)
-
-
-def test_path_names_lose_their_prefix_and_stay_distinct(fold_curve):
-    names = [f"onehot__a_long_name_{i}_and_a_long_ending" for i in range(9)]
-    display = onese.plot_path(fold_curve.replace(feature_names=names), width="double")
-    shown = [label.get_text() for label in display.artists_["path_labels"]]
-    assert len(set(shown)) == len(shown) > 1 and all(name.startswith("a_long") for name in shown)
 
 
 def test_splits_and_training(fold_curve):
@@ -261,6 +261,11 @@ def test_names_stay_text(fold_curve):
         ({"width": "wide"}, "'single', 'double'"),
         ({"rule": []}, "empty list"),
         ({"ax": [1]}, "one matplotlib Axes"),
+        ({"height": "tall"}, "inches from 1 to 100"),
+        ({"kind": "heatmap"}, "'curve', 'grid'"),
+        ({"standardize": False}, "paths=True"),
+        ({"paths": True}, "X and y"),
+        ({"against": "log", "xscale": "log"}, "takes the logarithm itself"),
     ],
 )
 def test_bad_input_leaves_no_figure(tree_table, options, message):
@@ -302,25 +307,6 @@ def test_a_pickled_figure_still_follows_zoom(hitters_lasso):
     assert {label.get_text() for label in only(display, "size_axis").labels} <= {"5", "6"}
 
 
-def test_paths_are_the_coefficients_and_the_chosen_features_are_named(fold_curve):
-    display = onese.plot_path(fold_curve)
-    kept = np.flatnonzero(fold_curve.coefs[display.selection_.chosen.position])
-    named = zip(display.artists_["path_labels"], display.artists_["paths"], strict=True)
-    paths = {label.get_text(): path.get_ydata().tolist() for label, path in named}
-    assert paths == {fold_curve.feature_names[i]: fold_curve.coefs[::-1, i].tolist() for i in kept}
-
-
-def test_paths_against_the_l1_norm(fold_curve):
-    display = onese.plot_path(fold_curve, against="l1")
-    norm = np.abs(fold_curve.coefs[display.selection_.chosen.position]).sum()
-    assert only(display, "chosen_line").get_xdata()[0] == approx(norm)
-
-
-def test_paths_need_coefficients(tree_table):
-    with pytest.raises(ValueError, match="X and y"):
-        onese.plot_path(tree_table)
-
-
 def test_compared_panels_share_the_error_axis(fold_curve):
     sources = {"A": fold_curve, "B": fold_curve.replace(mean=fold_curve.mean + 5)}
     display = onese.compare(sources, paths=True)
@@ -345,3 +331,100 @@ def test_the_stability_strip_shows_the_shares(fold_curve):
     assert dict(zip(x, height, strict=True)) == dict(
         zip(fold_curve.x[won], found.chosen_share[won], strict=True)
     )
+
+
+def two_settings(other, **details):
+    """A curve along C with the means 5, 2 and 3, beside others with another ``mix``."""
+    means = [5, 2, 3, *np.ravel(other)]
+    params = {"C": [1, 10, 100] * (len(means) // 3), "mix": np.arange(len(means)) // 3}
+    se = [0.5] * len(means)
+    return Curve(params["C"], means, se, simpler="smaller", param="C", params=params, **details)
+
+
+def test_a_point_inside_the_threshold_is_filled_even_if_it_is_no_rival():
+    display = plot(two_settings([2.2, 4, 4]))
+    assert display.selection_.chosen.x == 10
+    assert sorted(only(display, "eligible").get_ydata()) == [2, 2.2]
+
+
+def test_other_settings_do_not_flatten_the_deciding_curve_or_enter_the_legend_unseen():
+    display = plot(two_settings([[6, 5, 6], [15, 16, 17], [np.nan] * 3]))
+    assert display.ax_.get_ylim()[1] < 10
+    names = [text.get_text() for text in only(display, "legend").texts]
+    assert names == ["mix = 0", "mix = 1", "failed", "off scale, to 17"]
+
+
+def test_a_maximum_is_not_called_min():
+    curve = Curve([1, 10], [0.7, 0.9], [0.01] * 2, simpler="smaller", param="C", metric="accuracy")
+    display = plot(curve)
+    assert only(display, "chosen_label").get_text().startswith(r"$C_\mathrm{best}$")
+
+
+def test_a_size_that_never_changes_gets_no_top_axis(hitters_lasso):
+    assert "size_axis" not in plot(hitters_lasso.replace(size=[30] * len(hitters_lasso))).artists_
+
+
+@pytest.mark.parametrize(("given", "shown"), [("all", "all"), (-1, "−1")])
+def test_no_limit_is_shown_as_it_was_given(given, shown):
+    params = {"depth": [1, 2, given]}
+    curve = Curve([1, 2, None], [3, 2, 1], [0.1] * 3, simpler="smaller", param="depth", params=params)
+    display = plot(curve)
+    assert ticks(display)[-1] == shown and only(display, "chosen_label").get_text().endswith(shown)
+
+
+def test_text_among_numbers_stands_apart_and_no_line_reaches_it():
+    order = Order("all", {"gamma": "smaller"})
+    curve = Curve([0.01, 0.1, 1, "scale"], [3, 1, 2, 2], [0.1] * 4, simpler=order, param="gamma")
+    display = plot(curve, kind="curve")
+    assert ticks(display)[-1] == "scale" and "axis_break" in display.artists_
+    assert only(display, "line").get_ydata() == approx([3, 1, 2, np.nan], nan_ok=True)
+
+
+def test_a_long_pruning_sequence_keeps_its_decision_in_view():
+    leaves = np.arange(1, 475)
+    error = 1 + 2 / leaves + np.log(leaves) / 5
+    curve = Curve(1 / leaves, error, [0.05] * 474, simpler="larger", param="ccp_alpha", size=leaves)
+    display = plot(curve)
+    across = (display.ax_.transData - display.ax_.transAxes).transform
+    best, chosen = (across(only(display, part).get_xydata())[0, 0] for part in ("best", "chosen"))
+    assert chosen > 0.2 and best - chosen > 0.05
+    assert size_at(display, only(display, "best").get_xdata()[0]) == ["10"]
+    places = zip(display.ax_.get_xticks(), ticks(display), strict=True)
+    line = only(display, "line").get_xdata().tolist()
+    assert all(float(name) == approx(1 / (line.index(at) + 1), rel=0.05) for at, name in places)
+
+
+@pytest.mark.parametrize("ends", [(0.12, 2.8), (0.011, 9), (3, 7), (0.002, 0.9)])
+def test_a_narrow_log_axis_has_three_ticks(ends):
+    curve = Curve(np.geomspace(*ends, 9), range(9), [1] * 9, simpler="larger", param="lambda")
+    assert len(ticks(plot(curve, width="single"))) >= 3
+
+
+def test_against_the_logarithm(hitters_lasso):
+    display = plot(hitters_lasso, against="log")
+    assert only(display, "chosen_line").get_xdata()[0] == approx(np.log(83.5934))
+    assert display.ax_.get_xscale() == "linear" and display.ax_.get_xlabel().startswith("log λ")
+    assert "against log λ" in display.caption()
+
+
+def test_a_line_on_size_never_doubles_back():
+    sizes, errors = [0, 1, 2, 2, 3, 2, 3, 4], [9, 7, 6, 5, 4, 3.5, 3.2, 3]
+    curve = Curve(range(8), errors, [0.1] * 8, simpler="smaller", size=sizes)
+    for display in (plot(curve, against="size"), onese.compare({"A": curve}, against="size")):
+        line = only(display, "line").get_xydata().tolist()
+        assert line == [[0, 9], [1, 7], [2, 5], [3, 3.2], [4, 3]]
+
+
+def test_many_overlaid_thresholds_share_a_legend_entry(fold_curve):
+    sources = {f"M{i}": fold_curve.replace(mean=fold_curve.mean + i / 100) for i in range(5)}
+    display = onese.compare(sources, against="size")
+    assert len(display.artists_["threshold"]) == 5 and "threshold_label" not in display.artists_
+    assert only(display, "legend").texts[-1].get_text() == "min + 1 SE"
+
+
+def test_the_caption_describes_what_was_drawn(fold_curve):
+    plain, layered = plot(fold_curve), plot(fold_curve, band=True, train=True)
+    assert "bars" in plain.caption() and "training" not in plain.caption()
+    assert "band" in layered.caption() and "training" in layered.caption()
+    assert "top axis" not in plot(fold_curve, style={"size_axis": False}).caption()
+    assert "λ" in plain.caption() and "λ" not in plain.caption(latex=True)

@@ -81,7 +81,7 @@ def test_score_with_zero_and_a_failure():
 @image
 def test_categories():
     curve = Curve(["gini", "entropy"], [0.2, 0.19], [0.02] * 2, simpler=None, param="criterion")
-    return plot(curve).figure_
+    return plot(curve, kind="curve").figure_
 
 
 @image
@@ -123,6 +123,16 @@ def test_seaborn(hitters_lasso):
 @image
 def test_path(fold_curve):
     return onese.plot_path(fold_curve).figure_
+
+
+@image
+def test_two_panels(fold_curve):
+    return plot(fold_curve, paths=True, width="double", against="log").figure_
+
+
+@image(style="dark_background")
+def test_two_panels_in_one_column(fold_curve):
+    return plot(fold_curve, paths=True, width="single").figure_
 
 
 @pytest.fixture

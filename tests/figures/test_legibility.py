@@ -56,6 +56,12 @@ def test_plot_path(seed):
     assert faults(onese.plot_path(random_curve(seed), **options)) == []
 
 
+@pytest.mark.parametrize("seed", range(150, 162))
+def test_two_panels(seed):
+    width = ["single", "double", None, "slide"][seed % 4]
+    assert faults(onese.plot(random_curve(seed), paths=True, width=width)) == []
+
+
 @pytest.mark.parametrize("seed", range(200, 212))
 def test_compare(seed):
     sources = {"Lasso": random_curve(seed, "Error"), "Ridge": random_curve(seed + 50, "Error")}

@@ -1,4 +1,5 @@
 import re
+import shutil
 
 import matplotlib
 import matplotlib.pyplot as plt
@@ -12,7 +13,7 @@ from pytest import approx
 import onese
 
 
-@pytest.mark.parametrize("kind", ["pdf", "svg", "png"])
+@pytest.mark.parametrize("kind", ["pdf", "svg", "png", "eps", "tiff"])
 @pytest.mark.parametrize(
     "draw", [onese.plot, lambda curve: onese.compare({"A": curve, "B": curve})]
 )
@@ -68,23 +69,81 @@ def test_a_record_gives_the_same_figure(fold_curve, tmp_path):
     assert (tmp_path / "first.svg").read_bytes() == (tmp_path / "again.svg").read_bytes()
 
 
-def test_a_notebook_shows_one_picture_and_no_repr(monkeypatch):
+def test_a_tiff_is_rgb_with_lzw_at_600_dpi(hitters_lasso, tmp_path):
+    with plt.rc_context({"savefig.transparent": True}):
+        onese.plot(hitters_lasso, width="single", height=2).save(tmp_path / "figure.tif")
+    with Image.open(tmp_path / "figure.tif") as picture:
+        assert (picture.mode, picture.info["compression"]) == ("RGB", "tiff_lzw")
+        assert picture.info["dpi"] == (600, 600) and picture.size == (3.4 * 600, 2 * 600)
+        assert picture.getpixel((0, 0)) == (255, 255, 255)
+
+
+def test_an_eps_embeds_its_fonts_and_loses_no_transparency(fold_curve, tmp_path, caplog):
+    onese.plot(fold_curve, band=True).save(tmp_path / "one.eps")
+    content = (tmp_path / "one.eps").read_bytes()
+    assert b"/FontType 42" in content and b"/FontType 3 " not in content
+    assert b"colorimage" not in content
+    overlay = onese.compare({"A": fold_curve, "B": fold_curve}, against="size", band=True)
+    overlay.save(tmp_path / "two.eps", dpi=50)
+    assert b"colorimage" in (tmp_path / "two.eps").read_bytes()
+    assert "transparency" not in caplog.text and overlay.ax_.get_rasterization_zorder() is None
+
+
+@pytest.mark.parametrize(("ending", "kind"), [("jpg", "JPEG"), ("WEBP", "WEBP")])
+def test_matplotlibs_other_formats(tree_table, tmp_path, ending, kind):
+    onese.plot(tree_table).save(tmp_path / f"figure.{ending}", dpi=50)
+    with Image.open(tmp_path / f"figure.{ending}") as picture:
+        assert picture.format == kind
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_pgf_spells_greek_for_pdflatex(fold_curve, tmp_path):
+    curve = fold_curve.replace(metric="R&D cost in $")
+    own, users = onese.plot(curve), onese.plot(curve, ax=plt.subplots()[1])
+    with plt.rc_context({"pgf.texsystem": "pdflatex"}):
+        own.figure_.savefig(tmp_path / "own.pgf")
+        users.save(tmp_path / "users.pgf")
+    for name in ("own.pgf", "users.pgf"):
+        code = (tmp_path / name).read_text(encoding="utf-8")
+        assert "λ" not in code and r"R\&D cost in \$" in code
+    assert own.ax_.get_xlabel().startswith("λ")
+
+
+def test_usetex_changes_no_label(fold_curve):
+    def pixels():
+        figure = onese.plot(fold_curve, paths=True, train=True).figure_
+        figure.canvas.draw()
+        return bytes(figure.canvas.buffer_rgba())
+
+    with plt.rc_context({"text.usetex": True}):
+        under_tex = pixels()
+    assert under_tex == pixels()
+
+
+def test_a_notebook_shows_one_picture_then_the_notes_and_no_repr(monkeypatch):
     monkeypatch.delenv("MPLBACKEND", raising=False)
-    cells = [
-        "import onese\n"
+    setup = (
+        "import onese, matplotlib.pyplot as plt\n"
         "from matplotlib.figure import Figure\n"
         "curve = onese.Curve([1, 2, 3], [3, 1, 2], [1] * 3, simpler='smaller')\n"
-        "onese.plot(curve)",
-        "shown = onese.plot(curve)",
-        "onese.plot(curve, ax=Figure().subplots())",
-        "onese.compare({'A': curve, 'B': curve})",
-        "onese.select(curve)",
-    ]
-    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
+        "edge = curve.replace(mean=[3, 2.5, 1])\n"
+    )
+    cells = {
+        setup + "onese.plot(curve)": None,
+        "shown = onese.plot(curve)": None,
+        "shown": None,
+        "onese.plot(curve, ax=Figure().subplots())": None,
+        "onese.plot(edge)": "best-at-edge",
+        "noted = onese.plot(edge)": "best-at-edge",
+        "noted": "best-at-edge",
+        "onese.plot(edge, ax=plt.subplots(2)[1][0])": "best-at-edge",
+        "onese.compare({'A': curve, 'B': curve})": "unknown-folds",
+    }
+    sources = [*cells, "onese.select(curve)"]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
     nbclient.NotebookClient(notebook, timeout=120).execute()
     *figures, table = ([out for out in cell.outputs if "data" in out] for cell in notebook.cells)
-    for outputs in figures:
-        assert [(out.output_type, "image/png" in out.data) for out in outputs] == [
-            ("display_data", True)
-        ]
+    for (picture, *notes), code in zip(figures, cells.values(), strict=True):
+        assert picture.output_type == "display_data" and "image/png" in picture.data
+        assert [code in note.data["text/html"] for note in notes] == ([True] if code else [])
     assert "<table>" in table[0].data["text/html"]

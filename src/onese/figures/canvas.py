@@ -9,6 +9,7 @@ from matplotlib import rcParams, rcParamsDefault
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.spines import Spine
@@ -32,6 +33,7 @@ class FittedFigure(Figure):
     """
 
     notes: Sequence[Note] = ()
+    may_grow = True  # unless a height was asked for
     _grid: Sequence[Axes] = ()
     _gaps = (0.0, 0.0)
     _fitted: Sequence[tuple[float, ...]] = ()
@@ -185,8 +187,11 @@ def grid(
 
     narrow, is_slide = across / columns < 4.5, width == "slide"
     tall = min(across * shape * (1.15 if narrow else 1), _SLIDE_HEIGHT if is_slide else np.inf)
+    if is_font_set("axes.labelsize"):  # large text needs more height than the width suggests
+        tall = max(tall, 20 * FontProperties(size=rcParams["axes.labelsize"]).get_size() / 72)
     figure = plt.figure(figsize=(across, height or tall), FigureClass=FittedFigure, layout=layout)
     assert isinstance(figure, FittedFigure)
+    figure.may_grow = height is None and not is_slide
     try:
         axes = figure.subplots(rows, columns, squeeze=False, **subplots)
         for ax in axes.flat if width is not None else ():
@@ -214,7 +219,7 @@ def single(
         return
     with grid(width, shape, height=height) as axes:
         figure, em = axes[0, 0].figure, axes[0, 0].xaxis.label.get_size()
-        if height is None and (lacking := least_ems * em / 72 - figure.get_figheight()) > 0:
+        if figure.may_grow and (lacking := least_ems * em / 72 - figure.get_figheight()) > 0:
             figure.lengthen(lacking)
         yield axes[0, 0]
 

@@ -13,8 +13,8 @@ from matplotlib.patches import Patch
 from onese.figures import text
 from onese.figures.canvas import size_in_points
 from onese.figures.text import Label
+from onese.figures.ticks import tick_font
 
-_CLEARANCE = 2.5  # points
 LEADER = 14  # points between a path's end and its name
 Box = tuple[float, float, float, float]  # left, bottom, right, top
 
@@ -32,11 +32,13 @@ class FreeSpace:
     def __init__(self, ax: Axes, shrink: float) -> None:
         self.ax = ax
         self.width, self.height = shrink * size_in_points(ax)
+        self.clearance = max(2.5, tick_font(ax.xaxis).get_size_in_points() / 4.2)
         self.low = np.full(int(self.width) + 1, np.inf)
         self.high = np.full(int(self.width) + 1, -np.inf)
         self.vlines: list[float] = []
         self.hlines: list[float] = []
         self.taken: list[Box] = []
+        self._reserved: list[Box] = []
         self.legend_corner: tuple[float, float] | None = None  # as fractions of the Axes
 
     def points(self, artist: Line2D | Patch) -> np.ndarray:
@@ -52,7 +54,7 @@ class FreeSpace:
         left, bottom, right, top = self._from_pixels(
             item.get_window_extent(renderer).get_points()
         ).flat
-        self.taken.append((left, bottom, right, top))
+        self._reserved.append((left, bottom, right, top))
 
     def add_data(self, artists: Iterable[Line2D | Patch]) -> None:
         """Record where these artists lie, so that labels can avoid them."""
@@ -88,24 +90,26 @@ class FreeSpace:
         left, bottom, right, top = box
         if left < 1 or bottom < 1 or right > self.width - 1 or top > self.height - 1:
             return False
-        gap = 2 * _CLEARANCE
-        for x0, y0, x1, y1 in self.taken:
+        gap = 2 * self.clearance
+        for x0, y0, x1, y1 in (*self.taken, *self._reserved):
             if left - gap < x1 and x0 < right + gap and bottom < y1 and y0 < top:
                 return False
         if not of_data:
             return True
         if any(bottom - 0.5 < y < top + 0.5 for y in self.hlines):
             return False
-        columns = slice(max(int(left - _CLEARANCE), 0), int(right + _CLEARANCE) + 1)
+        columns = slice(max(int(left - self.clearance), 0), int(right + self.clearance) + 1)
         return bool(((self.high[columns] < bottom - 1) | (self.low[columns] > top + 1)).all())
 
     def crossings(self, left: float, right: float) -> int:
         """Count the vertical lines between two x positions."""
-        return sum(left - _CLEARANCE < x < right + _CLEARANCE for x in self.vlines)
+        return sum(left - self.clearance < x < right + self.clearance for x in self.vlines)
 
     def rows(self, height: float) -> Iterator[tuple[int, float]]:
         """Yield each row's number and its bottom, from the top down."""
-        yield from enumerate(np.arange(self.height - height - 3.5, 1, -height - 1.0))
+        yield from enumerate(
+            np.arange(self.height - height - 1.4 * self.clearance, 1, -height - 1.0)
+        )
 
     def claim(
         self, options: Iterable[tuple[float, Box, str]], *, of_data: bool = True
@@ -124,7 +128,7 @@ class FreeSpace:
 
     def sides(self, label: Label, x: float) -> list[tuple[float, float, str]]:
         """Return the cost, left edge and alignment of each way to set a label by its line."""
-        width, gap = extent(label)[0], 1.5 * _CLEARANCE
+        width, gap = extent(label)[0], 1.5 * self.clearance
         inward = 0.1 * np.sign(np.mean(self.vlines or [x]) - x)
         ways = [(inward, x + gap, "left"), (-inward, x - gap - width, "right")]
         ways = [way for way in ways if 1 <= way[1] <= self.width - width - 1]
@@ -163,9 +167,9 @@ class FreeSpace:
         """Place a horizontal line's label, and tell whether there was room."""
         label.set_text(re.sub(r"\n(?=[+−] )", " ", label.get_text()))
         width, height = extent(label)
-        last = self.width - width - 2 * _CLEARANCE
+        last = self.width - width - 2 * self.clearance
         options = []
-        for left in np.linspace(2 * _CLEARANCE, last, 13) if last > 2 * _CLEARANCE else ():
+        for left in np.linspace(2 * self.clearance, last, 13) if last > 2 * self.clearance else ():
             if self.crossings(left, left + width):
                 continue
             from_edge = min(left, last - left + 6) / self.width
@@ -188,7 +192,7 @@ class FreeSpace:
         heights = [extent(label)[1] for label, _ in labels]
         centres = text.spread([y for _, y in labels], heights, -8, self.height)
         for (label, _), y in zip(labels, centres, strict=True):
-            self.put(label, (self.width + _CLEARANCE, y, self.width, y), "left")
+            self.put(label, (self.width + self.clearance, y, self.width, y), "left")
 
     def anywhere(self, item: Label | Legend, renderer: RendererBase | None) -> bool:
         """Place a remark or a legend near a corner, and tell whether there was room."""
@@ -198,8 +202,8 @@ class FreeSpace:
             width, height = (
                 np.array(item.get_window_extent(renderer).size) * 72 / self.ax.figure.dpi
             )
-        last = max(self.width - width - _CLEARANCE, 1)
-        top = max(self.height - height - _CLEARANCE, 1)
+        last = max(self.width - width - self.clearance, 1)
+        top = max(self.height - height - self.clearance, 1)
         options = [
             (
                 min(left, last - left) / self.width
@@ -208,8 +212,8 @@ class FreeSpace:
                 (left, y, left + width, y + height),
                 "left",
             )
-            for left in (*np.linspace(min(_CLEARANCE, last), last, 9), *np.add(self.vlines, 4))
-            for y in np.linspace(min(_CLEARANCE, top), top, 16)
+            for left in (*np.linspace(min(self.clearance, last), last, 9), *np.add(self.vlines, 4))
+            for y in np.linspace(min(self.clearance, top), top, 16)
         ]
         found = self.claim(options)
         if isinstance(item, Label):

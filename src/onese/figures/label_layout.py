@@ -61,7 +61,7 @@ class LabelLayout(Artist):
             ax.dataLim.intervaly = enough
             ax.autoscale_view()
         for legend in (item for item in self._outside if isinstance(item, Legend)):
-            if isinstance(ax.figure, FittedFigure):
+            if isinstance(ax.figure, FittedFigure) and ax.figure.may_grow:
                 ax.figure.lengthen(legend.get_window_extent().height / ax.figure.dpi)
         # Settled now, so that a layout engine sees the margin these will take.
         self._settled = self._outside

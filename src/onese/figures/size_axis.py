@@ -135,7 +135,9 @@ class SizeAxis(Artist):
         entries = [(m[0], centre, *m[1:]) for m, centre in zip(marked, centres, strict=True)]
 
         ticks = across(self._at)
-        rows = np.flatnonzero((ticks >= 0) & (ticks <= width))
+        offset = self.axes.yaxis.get_major_formatter().get_offset()  # "1e5", in the corner
+        start = text.width(offset, self._font) + 1.5 * em if offset else 0
+        rows = np.flatnonzero((ticks >= start) & (ticks <= width))
         if not rows.size:
             return entries
         rows = rows[np.argsort(ticks[rows], kind="stable")]

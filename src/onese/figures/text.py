@@ -90,7 +90,8 @@ def by_phrase(phrases: Sequence[str], room: float, font: FontProperties, max_lin
     whole = literal(" ".join(phrases))
     if width(whole, font) <= room:
         return whole
-    room = max(room, 6 * font.get_size_in_points())  # a short word may overhang, rather than be cut
+    em = font.get_size_in_points()
+    room = max(room, 6 * em, min(1.35 * room, 11.5 * em))  # a short phrase may overhang
     return "\n".join(wrap(phrase, room, font, max_lines) for phrase in phrases)
 
 
