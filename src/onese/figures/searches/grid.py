@@ -14,14 +14,13 @@ from onese.figures.error_curve import threshold_look
 from onese.figures.markers import draw_markers
 from onese.figures.marks import Marks
 from onese.figures.panel import Panel
-from onese.figures.searches import key, parameters
+from onese.figures.searches import key, parameters, room
 from onese.figures.ticks import RoomyLocator, tick_font, use_plain_ticks
 from onese.figures.xaxis import XPositions, draw_x_axis, label_with_cue
 from onese.figures.yaxis import YScale
 from onese.reports import words
 
 _MOST_NUMBERS = 400
-_LEAST_FONT = 6  # points
 
 
 def filled_share(curve: Curve) -> float:
@@ -39,10 +38,7 @@ def draw_grid(panel: Panel, marks: Marks, y_scale: YScale, may_grow: bool) -> li
     xs, ys = (parameters.place(marks, param, "even") for param in params)
     n_columns, n_rows = len(xs.named), len(ys.named)
     cells = ys.at.astype(int), xs.at.astype(int)
-    ax.set_frame_on(False)
-    ax.grid(False)
-    ax.tick_params(which="both", top=False, right=False, length=0)
-    below = _draw_axes(panel, curve, params, xs, ys, may_grow)
+    _draw_axes(panel, marks, xs, ys, 0.7 * panel.width if may_grow else 0.4 * panel.height)
 
     mesh = _draw_cells(panel, marks, cells, y_scale.cutoff)
     for number, threshold in enumerate(marks.thresholds, start=1):
@@ -62,42 +58,49 @@ def draw_grid(panel: Panel, marks: Marks, y_scale: YScale, may_grow: bool) -> li
 
     title = key.Entry("legend", f"{words.metric_name(curve)} ({curve.splits.name})")
     names = parameters.settings(curve, marks.positions, params)
-    above = key.draw_key(panel, [title, *key.explain(panel, marks, names)])
+    above = key.draw_key(
+        panel,
+        [title, *key.explain(panel, marks, names)],
+        np.inf if may_grow else 0.4 * panel.height,
+    )
     label_font = ax.yaxis.label.get_fontproperties()
     if may_grow:
         tall = np.clip(2.7 * em * n_rows, 0.3 * panel.width, 0.8 * panel.width)
         for_name = min(text.width(text.literal(ys.name), label_font), 0.7 * panel.width)
-        key.grow(panel, above + below + max(tall, for_name))
-    cell = np.array([panel.width / n_columns, (panel.height - above - below) / n_rows])
+        room.grow(panel, above + max(tall, for_name))
+    cell = np.array([panel.width / n_columns, (panel.height - above) / n_rows])
     if not _write_means(panel, marks, xs, ys, cell):
         if may_grow:
-            key.grow(panel, panel.height + 2.6 * em)
+            room.grow(panel, panel.height + 2.6 * em)
         above += _draw_colorbar(panel, marks, mesh, above)
         dots = {"marker": "o", "ms": min(cell.min() / 3.5, 3), "mew": 0, "color": panel.ink}
         panel.line("eligible", xs.at[marks.inside], ys.at[marks.inside], **dots)
-    key.Headroom(ax, n_rows, above)
-    label_with_cue(ax.yaxis, ys.name, ys.simpler_side, panel.height - above - below + 4 * em)
+    room.Headroom(ax, n_rows, above)
+    label_with_cue(ax.yaxis, ys.name, ys.simpler_side, panel.height - above + 4 * em)
     ax.yaxis.label.set_y(max(0.5 - above / panel.height / 2, 0.1))
     return []
 
 
-def _draw_axes(
-    panel: Panel, curve: Curve, params: list[str], xs: XPositions, ys: XPositions, may_grow: bool
-) -> float:
-    """Set the ticks, and take their room from the panel's width. Return their extra height."""
-    ax, font = panel.ax, tick_font(panel.ax.yaxis)
+def _draw_axes(panel: Panel, marks: Marks, xs: XPositions, ys: XPositions, tall: float) -> None:
+    """Set the ticks of cells that will be about so ``tall``, and the x label."""
+    ax, curve, (x_param, y_param) = panel.ax, marks.curve, parameters.varied_params(marks.curve)
+    ax.set_frame_on(False)
+    ax.grid(False)
+    ax.tick_params(which="both", top=False, right=False, length=0)
+    room.match_ticks(panel)
+    font = tick_font(ax.yaxis)
     em = font.get_size_in_points()
-    use_plain_ticks(ax.yaxis, RoomyLocator("even", (0, len(ys.named) - 1)), ys.named)
-    if names := parameters.tick_names(curve, params[1], ys, np.inf, panel):
+    if names := parameters.tick_names(curve, y_param, ys, np.inf, panel):
         labels = [text.shorten(name, max(0.35 * panel.width, 10 * em), font) for name in names]
-        tall = 0.7 * panel.width if may_grow else max(panel.height - 8 * em, em)
         step = int(np.ceil(1.2 * em * len(names) / tall))
         ax.set_yticks(range(0, len(labels), step), labels[::step], **text.PLAIN)
-        panel.width -= max(max(text.width(label, font) for label in labels) - 4 * em, 0)
+        room.give_up(panel, left=max(text.width(label, font) for label in labels) - 3 * em)
+    else:
+        use_plain_ticks(ax.yaxis, RoomyLocator("even", preferred=sorted(ys.named)), ys.named)
     draw_x_axis(panel, xs)
     ax.set_xlim(-0.5, len(xs.named) - 0.5)
-    names = parameters.tick_names(curve, params[0], xs, 0.9 * panel.width, panel)
-    return max(parameters.name_ticks(panel, names) - 4 * em, 0) if names else 0
+    if names := parameters.tick_names(curve, x_param, xs, 0.9 * panel.width, panel):
+        room.give_up(panel, below=parameters.name_ticks(panel, names) - 1.3 * em)
 
 
 def _draw_cells(
@@ -155,7 +158,7 @@ def _write_means(
     marker = panel.scale * (9 + 3 * max(map(marks.positions.count, marks.positions)) - 3)
     stacked = min(cell[0] / (widest + 0.3), (cell[1] - marker) / 1.25, em)
     abreast = min((cell[0] - marker - 2) / (widest + 0.3), cell[1] / 1.3, em)
-    if (size := max(stacked, abreast)) < min(_LEAST_FONT, em):
+    if (size := max(stacked, abreast)) < min(key.LEAST_FONT, em):
         return False
     # In a marked cell, the marker and the number each move aside for the other.
     way = np.array([0, -1] if stacked >= abreast else [1, 0])

@@ -1,22 +1,24 @@
 """The key along the top of the Axes: the marks, the thresholds and the order, in words."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.backend_bases import RendererBase
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Affine2D, ScaledTranslation, Transform
 from matplotlib.typing import ColorType
 
 from onese.figures import text
-from onese.figures.canvas import FittedFigure, size_in_points
 from onese.figures.marks import Marks
 from onese.figures.panel import Panel
 from onese.reports import words
 from onese.reports.numbers import to_precision
+
+LEAST_FONT = 6  # points
+_GLUE = "\N{NO-BREAK SPACE}"
 
 
 class Entry(NamedTuple):
@@ -84,71 +86,76 @@ def remark(panel: Panel, phrase: str, part: str = "notice") -> Entry:
     return Entry(part, phrase, (), panel.faint(0.7))
 
 
-def draw_key(panel: Panel, entries: Sequence[Entry], left: float = 0, above: bool = False) -> float:
-    """Set the entries in lines inside the top of the Axes, or ``above`` it. Return their height.
+def wrap(phrase: str, room: float, font: FontProperties, max_lines: int = 6) -> str:
+    """Break a phrase into lines, never within "C = 1" or "± 1 SE", and escape it."""
+    glued = re.sub(r" = |± 1 ", lambda found: found[0].replace(" ", _GLUE), phrase)
+    return text.wrap(glued, room, font, max_lines).replace(_GLUE, " ")
 
-    The lines start so many points ``left`` of the Axes.
+
+def draw_key(
+    panel: Panel,
+    entries: Sequence[Entry],
+    most: float = np.inf,
+    left: float = 0,
+    lift: bool = False,
+) -> float:
+    """Set the entries in lines inside the top of the Axes. Return their height in points.
+
+    To keep within ``most``, the text shrinks, and then the order is left to the caption. The lines
+    start so many points ``left`` of the Axes; ``lift`` sets them above it.
     """
     if panel.style.get("legend") is False:
         return 0
-    em, room = panel.font.get_size_in_points(), panel.width + left
-    line_height, shift = text.LINE_HEIGHT * em, Affine2D().translate(-left, 0)
-    corner = shift + from_corner(panel.ax)
+    entries = [
+        entry
+        for entry in entries
+        if panel.style.get(entry.part) is not False
+        and (not entry.samples or any(sample.get_visible() for sample in entry.samples))
+    ]
+    font = panel.font.copy()
+    while True:
+        em, (places, height) = font.get_size_in_points(), _flow(entries, panel.width + left, font)
+        if height <= most or em <= LEAST_FONT:
+            break
+        font.set_size(max(0.9 * em, LEAST_FONT))
+    if height > 1.2 * most:
+        entries = [entry for entry in entries if entry.part != "order"]
+        places, height = _flow(entries, panel.width + left, font)
+    corner = Affine2D().translate(-left, height + 0.2 * em if lift else 0) + from_corner(panel.ax)
     # Inside a frame, a backing interrupts the grid lines.
-    backing = panel.backing if panel.ax.get_frame_on() and not above else None
-    x, top, bottom = 0.0, 0.0, 0.0
-    for part, phrase, samples, color in entries:
-        if panel.style.get(part) is False or (
-            samples and not any(map(Artist.get_visible, samples))
-        ):
-            continue
-        is_line = any(sample.get_linestyle() != "None" for sample in samples)
-        indent = em * (2.4 if is_line else 1.5 if samples else 0)
-        content = text.wrap(phrase, room - indent - 0.3 * em, panel.font, max_lines=6)
-        length = indent + text.width(content, panel.font) + 0.3 * em
-        if x == 0 or x + length > room:
-            x, top = 0, bottom + 0.25 * em
-        baseline = top + (content.count("\n") + 0.75) * line_height
-        label = panel.label(part, content, color, in_layout=False, bbox=backing)
-        label.set(transform=corner, position=(x + 0.2 * em + indent, -baseline))
-        for artist in samples:
-            across = np.array([0, 1.9] if is_line else [0.5]) * em + x + 0.2 * em
-            sample = Line2D(across, np.full(len(across), -top - line_height / 2))
+    backing = panel.backing if panel.ax.get_frame_on() and not lift else None
+    for entry, (content, x, top) in zip(entries, places, strict=True):
+        baseline = top + (content.count("\n") + 0.75) * text.LINE_HEIGHT * em
+        label = panel.label(entry.part, content, entry.color, fontproperties=font, bbox=backing)
+        label.set(transform=corner, position=(x + em * _indent(entry), -baseline), in_layout=False)
+        for artist in entry.samples:
+            across = x + em * np.array([0.5] if artist.get_linestyle() == "None" else [0, 1.9])
+            sample = Line2D(across, np.full(len(across), -top - text.LINE_HEIGHT * em / 2))
             sample.update_from(artist)
             sample.set(transform=corner, zorder=2 + artist.zorder, in_layout=False, clip_on=False)
             panel.ax.add_artist(sample)
-        x, bottom = x + length + 0.6 * em, max(bottom, baseline + 0.25 * line_height)
-    shift.translate(0, bottom + 0.1 * em if above else 0)
-    return bottom + 0.5 * em
+    return height + 0.5 * em
 
 
-class Headroom(Artist):
-    """Keeps rows 0 to ``n - 1`` below the key at any size, until the user sets the y limits."""
-
-    axes: Axes
-    zorder = -2
-
-    def __init__(self, ax: Axes, n: int, points: float) -> None:
-        super().__init__()
-        self._n, self._points = n, points
-        ax.add_artist(self).set_clip_on(False)
-        self._set_limits()
-
-    def draw(self, renderer: RendererBase) -> None:
-        self._set_limits()
-
-    def _set_limits(self) -> None:
-        ax = self.axes
-        if ax.get_autoscaley_on():
-            key = min(self._points / size_in_points(ax)[1], 0.8)
-            span = self._n / (1 - key) * (-1 if ax.yaxis_inverted() else 1)
-            foot = self._n - 0.5 if ax.yaxis_inverted() else -0.5
-            ax.set_ylim(foot, foot + span, auto=None)
+def _flow(
+    entries: Sequence[Entry], room: float, font: FontProperties
+) -> tuple[list[tuple[str, float, float]], float]:
+    """Return each entry's text, left and top, and the height of them all."""
+    em, places = font.get_size_in_points(), []
+    x, top, bottom = np.inf, 0.0, 0.0
+    for entry in entries:
+        content = wrap(entry.phrase, room - em * (_indent(entry) + 0.3), font)
+        length = em * _indent(entry) + text.width(content, font)
+        if x + length > room or (not entry.samples and len(places) > 1):
+            x, top = 0.2 * em, bottom + 0.25 * em
+        places.append((content, x, top))
+        x += length + em
+        bottom = max(bottom, top + (content.count("\n") + 1) * text.LINE_HEIGHT * em)
+    return places, bottom
 
 
-def grow(panel: Panel, points: float) -> None:
-    """Give a new figure the height at which its Axes is so many points tall."""
-    figure = panel.ax.figure
-    assert isinstance(figure, FittedFigure)
-    figure.lengthen((points - panel.height) / 72)
-    panel.height = points
+def _indent(entry: Entry) -> float:
+    """Return the font sizes that an entry's sample takes."""
+    return max(
+        (1.5 if each.get_linestyle() == "None" else 2.4 for each in entry.samples), default=0
+    )

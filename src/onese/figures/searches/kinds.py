@@ -1,6 +1,7 @@
 """Which figure suits a search, and the call that draws it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from matplotlib.axes import Axes
 
@@ -80,9 +81,11 @@ def draw_search(
     if yscale is not None and kind != "profiles":
         raise refusal("yscale", f"the {kind}'s y axis shows parameters, not results")
     marks = Marks.of(curve, rule)
-    y_scale = choose_y_scale([marks], [], yscale)
+    # With no parameter held, no one curve sets the scale: here every candidate counts alike.
+    alike = replace(marks, curve=curve.replace(simpler=None)) if curve.order.held else marks
+    y_scale = choose_y_scale([alike], [], yscale)
     draw = {"grid": draw_grid, "profiles": draw_profiles, "ranking": draw_ranking}[kind]
-    may_grow = ax is None and height is None
+    may_grow = ax is None and height is None and width != "slide"
     with canvas.single(ax, width, height) as ax:
         if kind == "grid":  # which has no frame, so that its paper is the figure's
             ax.set_facecolor("none")

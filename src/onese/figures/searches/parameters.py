@@ -19,7 +19,6 @@ from onese.reports import words
 from onese.reports.numbers import MISSING
 from onese.sources.parameters import is_step
 
-_NBSP = "\N{NO-BREAK SPACE}"  # keeps a name with its value where lines wrap
 _MOST_NAMED = 40
 FEW_VALUES = 8  # so few are evenly spaced, each with its own tick
 
@@ -58,7 +57,7 @@ def place(marks: Marks, param: str, scale: str | None) -> XPositions:
 def value_names(curve: Curve, param: str, rows: Iterable[int]) -> list[str]:
     """Return short names for a parameter's values at some candidates."""
     names = words.values(curve, param, list(rows))
-    return [str(UNSET) if name == MISSING else name for name in names]
+    return [str(UNSET) if name == MISSING else re.sub(r"^-(?=\d)", "−", name) for name in names]
 
 
 def settings(
@@ -67,7 +66,7 @@ def settings(
     """Return some parameters of each candidate, such as "C = 1, γ = 0.1", less the unset ones."""
     parts: list[list[str]] = [[] for _ in rows]
     for param in params:
-        prefix = f"{words.param_name(curve, param)}{_NBSP}={_NBSP}" if named else ""
+        prefix = f"{words.param_name(curve, param)} = " if named else ""
         for part, name in zip(parts, words.values(curve, param, rows), strict=True):
             part += [] if name == MISSING else [prefix + name]
     return [", ".join(part) for part in parts]
@@ -84,7 +83,9 @@ def tick_names(curve: Curve, param: str, xs: XPositions, room: float, panel: Pan
 
 def level_width(names: Sequence[str], font: FontProperties) -> float:
     """Return the points that an x axis needs to show these names level, once they are wrapped."""
-    widths = np.pad([max(text.width(p.strip(), font) for p in _pieces(name)) for name in names], 1)
+    widths = np.pad(
+        [max(text.width(p.strip(), font) for p in _pieces(name)) for name in names] or [0], 1
+    )
     return len(names) * (max(widths[1:] + widths[:-1]) / 2 + 0.5 * font.get_size_in_points())
 
 

@@ -15,15 +15,18 @@ from onese.figures.error_curve import threshold_look
 from onese.figures.markers import draw_marked_points
 from onese.figures.marks import Marks
 from onese.figures.panel import Panel
-from onese.figures.searches import key, parameters
+from onese.figures.searches import key, parameters, room
 from onese.figures.searches.ranking import draw_dots
 from onese.figures.ticks import use_plain_ticks
 from onese.figures.xaxis import XPositions, draw_x_axis, place_sizes
-from onese.figures.yaxis import YScale, label_y, leave_out_far
-from onese.reports import words
+from onese.figures.yaxis import YScale, label_errors, leave_out_far
 from onese.reports.numbers import number
 
-_LEAST_WIDTH, _LEAST_HEIGHT, _USUAL_HEIGHT, _GAP = 10.5, 4.5, 11, 1  # in font sizes
+Place = tuple[int, int, int]  # row, column and span
+# In font sizes.
+_LEAST_WIDTH, _GAP = 10.5, 1
+_PANEL_HEIGHT, _KEY_HEIGHT = 13, 6.5
+_ROW_HEIGHT, _LEAST_ROW_HEIGHT = 12.5, 10.0  # a panel with its labels
 
 
 @dataclass
@@ -71,36 +74,38 @@ def draw_profiles(whole: Panel, marks: Marks, y_scale: YScale, may_grow: bool) -
     host.xaxis.set_visible(False)
     host.grid(False)
     host.tick_params("y", which="both", left=False, right=False, labelleft=False)
-    if y_scale.scale == "log":
-        host.set_yscale("log")
+    if (scale := y_scale.on(host)) != host.get_yscale():
+        host.set_yscale(scale)
     if isinstance(host.figure, FittedFigure):
         whole.width += 4 * em  # the margin that was left for the host's own ticks
 
     profiles = _profiles(whole, marks)
     near = curve.mean[curve.loss <= y_scale.cutoff]
-    widest = max(
-        text.width(key.mean_text(marks, end), whole.font) for end in (min(near), max(near))
-    )
-    slots = Slots(host, 1, _GAP * em, left=widest + 1.2 * em)
-    places = _arrange(whole, profiles, slots)
-    n_rows = max(places)[0] + 1
-    if not may_grow:
-        n_rows = min(n_rows, max(int((whole.height - 4 * em) / ((_LEAST_HEIGHT + 6) * em)), 1))
+    ends = [key.mean_text(marks, end) for end in (near.min(), near.max())]
+    while True:  # in a given space the text shrinks until all rows fit; failing that, some go
+        slots = Slots(
+            host, 1, _GAP * em, max(text.width(end, whole.font) for end in ends) + 1.2 * em
+        )
+        places = _arrange(whole, profiles, slots)
+        n_rows = max(places)[0] + 1 if may_grow else _rows_that_fit(whole, profiles, places, slots)
+        if n_rows > max(places)[0] or em <= key.LEAST_FONT:
+            break
+        whole.font.set_size(em := max(0.93 * em, key.LEAST_FONT))
+        whole.scale = min(whole.scale, em / 9.5)
     slots.below = [0] * n_rows
     shown = {place: each for place, each in zip(places, profiles, strict=True) if place[0] < n_rows}
     panels = [_draw_panel(whole, marks, y_scale, shown[place], slots, place) for place in shown]
-    use_plain_ticks(panels[0].ax.yaxis)
 
     entries = key.explain(panels[0], marks)
     if len(panels) < len(profiles):
         lacking = f"no room for {len(profiles) - len(panels)} more parameters"
         entries.append(key.remark(whole, lacking))
-    slots.top = key.draw_key(whole, entries)
+    slots.top = key.draw_key(whole, entries, np.inf if may_grow else _KEY_HEIGHT * em)
     if may_grow:
-        key.grow(whole, slots.margins() + n_rows * em * (_USUAL_HEIGHT - min(n_rows, 4) + 2))
-    on_log = ", log scale" if y_scale.scale == "log" else ""
-    label_y(whole, words.metric_name(curve), f"({curve.splits.name}{on_log})")
+        room.grow(whole, slots.margins() + n_rows * em * (_PANEL_HEIGHT - min(n_rows, 4)))
+    label_errors(whole, [curve], scale)
     for panel, place in zip(panels, shown, strict=True):
+        use_plain_ticks(panel.ax.yaxis, host.yaxis.get_major_locator())  # at a panel's height
         panel.ax.apply_aspect(slots.locate(*place, panel.ax, None))
     return panels
 
@@ -117,16 +122,16 @@ def _profiles(whole: Panel, marks: Marks) -> list[Profile]:
             is_few = n_values <= parameters.FEW_VALUES and n_values < len(curve)
             xs = parameters.place(marks, param, "even" if is_few else None)
             names = parameters.value_names(curve, param, marks.positions)
-            room = (_LEAST_WIDTH - _GAP) * whole.font.get_size_in_points()
+            across = (_LEAST_WIDTH - _GAP) * whole.font.get_size_in_points()
             profiles.append(
-                Profile(xs, parameters.tick_names(curve, param, xs, room, whole), names)
+                Profile(xs, parameters.tick_names(curve, param, xs, across, whole), names)
             )
     return profiles
 
 
-def _arrange(whole: Panel, profiles: list[Profile], slots: Slots) -> list[tuple[int, int, int]]:
+def _arrange(whole: Panel, profiles: list[Profile], slots: Slots) -> list[Place]:
     """Return each panel's row, column and span: in the fewest rows, and then the fewest columns."""
-    em, room = whole.font.get_size_in_points(), whole.width - slots.left + slots.gap / 2
+    em, across = whole.font.get_size_in_points(), whole.width - slots.left + slots.gap / 2
     needs = [
         max(
             parameters.level_width(each.tick_names, whole.font),
@@ -135,18 +140,28 @@ def _arrange(whole: Panel, profiles: list[Profile], slots: Slots) -> list[tuple[
         for each in profiles
     ]
 
-    def in_columns(columns: int) -> list[tuple[int, int, int]]:
+    def in_columns(columns: int) -> list[Place]:
         places, used = [], [0] * len(needs)
         for need in needs:
-            span = min(int((need + slots.gap) / (room / columns)) + 1, columns)
+            span = min(int((need + slots.gap) / (across / columns)) + 1, columns)
             row = next(row for row, taken in enumerate(used) if taken + span <= columns)
             places.append((row, used[row], span))
             used[row] += span
         return places
 
-    choices = range(1, max(int(room / (_LEAST_WIDTH * em)), 1) + 1)
+    choices = range(1, max(int(across / (_LEAST_WIDTH * em)), 1) + 1)
     slots.columns = min(choices, key=lambda columns: max(in_columns(columns))[0])
     return in_columns(slots.columns)
+
+
+def _rows_that_fit(whole: Panel, profiles: list[Profile], places: list[Place], slots: Slots) -> int:
+    """Return how many rows of panels the host's height holds, and at least one."""
+    em = whole.font.get_size_in_points()
+    heights = np.full(max(places)[0] + 1, _ROW_HEIGHT if em > key.LEAST_FONT else _LEAST_ROW_HEIGHT)
+    for each, (row, _, _) in zip(profiles, places, strict=True):
+        if parameters.level_width(each.tick_names, whole.font) > whole.width - slots.left:
+            heights[row] += 9  # its names stand upright
+    return max(int(np.searchsorted(em * (_KEY_HEIGHT + heights.cumsum()), whole.height)), 1)
 
 
 def _draw_panel(
@@ -155,7 +170,7 @@ def _draw_panel(
     y_scale: YScale,
     profile: Profile,
     slots: Slots,
-    place: tuple[int, int, int],
+    place: Place,
 ) -> Panel:
     (row, column, span), xs, curve = place, profile.xs, marks.curve
     font, em = whole.font, whole.font.get_size_in_points()
@@ -191,5 +206,5 @@ def _draw_panel(
         entry._replace(phrase=profile.marked_values[marks.positions.index(position)])
         for position, entry in key.marked(panel, marks).items()
     ]
-    slots.above = max(slots.above, key.draw_key(panel, values, above=True) + 0.3 * em)
+    slots.above = max(slots.above, key.draw_key(panel, values, lift=True) + 0.3 * em)
     return panel

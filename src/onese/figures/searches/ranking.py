@@ -5,12 +5,11 @@ import numpy as np
 from onese.core import Curve
 from onese.core.columns import dense_rank
 from onese.figures import text
-from onese.figures.canvas import FittedFigure
 from onese.figures.error_curve import threshold_look
 from onese.figures.markers import draw_markers
 from onese.figures.marks import Marks
 from onese.figures.panel import Panel
-from onese.figures.searches import key, parameters
+from onese.figures.searches import key, parameters, room
 from onese.figures.ticks import tick_font, use_plain_ticks
 from onese.figures.yaxis import YScale, error_title, point_off_scale
 from onese.reports import words
@@ -21,13 +20,15 @@ _USUAL_MARGIN = 4.5  # font sizes: what any Axes has to its left, for ticks and 
 
 def draw_ranking(panel: Panel, marks: Marks, y_scale: YScale, may_grow: bool) -> list[Panel]:
     """Draw the means with their SE bars, the best at the top."""
+    room.match_ticks(panel)
     ax, curve, font = panel.ax, marks.curve, tick_font(panel.ax.yaxis)
     em, kinds = font.get_size_in_points(), parameters.kind_params(curve)
     listed = _best_of_each_kind(marks, kinds)
-    room_for = _MOST_ROWS if may_grow else int((panel.height - 6 * em) / (1.35 * em))
-    rows = listed[(np.arange(len(listed)) < max(room_for, 3)) | np.isin(listed, marks.positions)]
-    lines = 3 if may_grow else int((panel.height - 6 * em) / len(rows) / (1.3 * em))
-    names, labels = _names(panel, marks, rows, kinds, max(min(lines, 3), 1))
+    tall = np.inf if may_grow else panel.height - min(0.45 * panel.height, 8 * em)
+    n_shown = np.clip(tall / (1.25 * em) - len(marks.selections), 2, _MOST_ROWS)
+    rows = listed[(np.arange(len(listed)) < int(n_shown)) | np.isin(listed, marks.positions)]
+    lines = int(np.clip(tall / len(rows) / (1.3 * em), 1, 3))
+    names, labels = _names(panel, marks, rows, kinds, lines)
     ax.set_yticks(range(len(rows)), labels, **text.PLAIN)
     ax.tick_params("y", which="both", left=False, right=False, length=0, labelrotation=0)
     ax.tick_params("x", which="both", top=False)
@@ -36,28 +37,30 @@ def draw_ranking(panel: Panel, marks: Marks, y_scale: YScale, may_grow: bool) ->
 
     at = np.full(len(curve), np.nan)
     at[rows] = range(len(rows))
-    ends = _draw_means(panel, marks, rows, at, y_scale)
+    _draw_means(panel, marks, rows, at, y_scale)
     gutter = max(text.width(label, font) for label in labels) + 0.7 * em
-    is_laid_out = isinstance(ax.figure, FittedFigure) or ax.figure.get_layout_engine()
-    if is_laid_out:
-        panel.width -= max(gutter - _USUAL_MARGIN * em, 0)
-    elif gutter > _USUAL_MARGIN * em:  # no margin will be made for the names, so they go inside
-        ax.tick_params("y", pad=-gutter)
-        ends[0] -= (ends[1] - ends[0]) * gutter / (panel.width - gutter)
-    ax.set_xlim(*ax.xaxis.get_transform().inverted().transform(ends))
+    room.give_up(panel, left=gutter - _USUAL_MARGIN * em)
     (metric, detail), label_font = error_title([curve]), ax.xaxis.label.get_fontproperties()
-    title = text.by_phrase([metric, f"({detail})"], panel.width + 2 * em, label_font)
+    title = key.wrap(f"{metric} ({detail})", panel.width + 2 * em, label_font, 3)
     ax.set_xlabel(title, fontproperties=label_font, **text.PLAIN)
+    room.give_up(
+        panel, below=text.LINE_HEIGHT * label_font.get_size_in_points() * title.count("\n")
+    )
 
     entries = key.explain(panel, marks, [names[int(at[each])] for each in marks.positions])
     if remark := _describe_rows(marks, rows, kinds, len(rows) == len(listed)):
         entries.append(key.remark(panel, remark))
-    is_narrow = is_laid_out and panel.width < 24 * em
-    above = key.draw_key(panel, entries, left=0.85 * gutter if is_narrow else 0)
+    left = 0.85 * gutter if panel.width < 24 * em else 0
+    most = (
+        np.inf
+        if may_grow
+        else min(0.4 * panel.height, panel.height - 1.25 * em * lines * len(rows))
+    )
+    above = key.draw_key(panel, entries, most, left)
     if may_grow:
         pitch = text.LINE_HEIGHT * em * (max(label.count("\n") for label in labels) + 1.15)
-        key.grow(panel, above + max(pitch * len(rows), min(2.4 * em * len(rows), 14 * em)))
-    key.Headroom(ax, len(rows), above)
+        room.grow(panel, above + max(pitch * len(rows), min(2.4 * em * len(rows), 14 * em)))
+    room.Headroom(ax, len(rows), above)
     return []
 
 
@@ -83,11 +86,11 @@ def _names(
     details = parameters.settings(
         curve, list(rows), [name for name in varied if name not in leading]
     )
-    room = 0.55 * panel.width
+    across = 0.55 * panel.width
     labels = [
-        text.wrap(f"{name}, {detail}" if detail else name, room, font, lines)
+        key.wrap(f"{name}, {detail}" if detail else name, across, font, lines)
         if lines == 1 or not detail
-        else f"{text.shorten(name, room, font)}\n{text.wrap(detail, room, font, lines - 1)}"
+        else f"{text.shorten(name, across, font)}\n{key.wrap(detail, across, font, lines - 1)}"
         for name, detail in zip(names, details, strict=True)
     ]
     return names, labels
@@ -95,8 +98,8 @@ def _names(
 
 def _draw_means(
     panel: Panel, marks: Marks, rows: np.ndarray, at: np.ndarray, y_scale: YScale
-) -> np.ndarray:
-    """Draw the rows' results. Return limits that show them, on the axis's own scale."""
+) -> None:
+    """Draw the rows' results, and set limits that leave out the outliers."""
     ax, curve, mean = panel.ax, marks.curve, marks.curve.mean
     if y_scale.scale == "log":
         ax.set_xscale("log")
@@ -131,7 +134,8 @@ def _draw_means(
     if y_scale.scale == "log":
         shown = [np.log10(value) for value in shown if value > 0]
     low, high = min(shown), max(shown)
-    return np.array([low, high]) + np.array([-0.08, 0.08]) * (high - low or abs(low) or 1)
+    limits = np.array([low, high]) + np.array([-0.08, 0.08]) * (high - low or abs(low) or 1)
+    ax.set_xlim(*(10**limits if y_scale.scale == "log" else limits))
 
 
 def draw_dots(panel: Panel, marks: Marks, x: np.ndarray, y: np.ndarray, size: float) -> None:
