@@ -17,8 +17,10 @@ if TYPE_CHECKING:
     from onese.diagnostics.coefficients import coefficients as coefficients
     from onese.diagnostics.inclusion import inclusion as inclusion
     from onese.diagnostics.stability import stability as stability
+    from onese.estimators import CoxPathCV as CoxPathCV
     from onese.estimators import ElasticNetPathCV as ElasticNetPathCV
     from onese.estimators import LogisticPathCV as LogisticPathCV
+    from onese.estimators import PoissonPathCV as PoissonPathCV
     from onese.estimators import PrunedTreeCV as PrunedTreeCV
     from onese.plotting import compare as compare
     from onese.plotting import plot as plot
@@ -50,6 +52,8 @@ _MODULES = {
     "assess": "diagnostics.assessment",
     "ElasticNetPathCV": "estimators",
     "LogisticPathCV": "estimators",
+    "PoissonPathCV": "estimators",
+    "CoxPathCV": "estimators",
     "PrunedTreeCV": "estimators",
 }
 __all__ = list(_MODULES)

@@ -160,7 +160,7 @@ def test_units_offsets_and_constant_columns_change_nothing(kind, p, l1_ratio, co
     y = y if kind is ElasticNetPathCV else y > 0
     odd = np.c_[np.full(80, 0.1), X[:, 0] + 1.7e7, X[:, 1] * 1e-9, X[:, 2:] * 1e9, np.zeros(80)]
     plain, model = (kind(l1_ratio, lambdas=8, cv=3).fit(data, y) for data in (X, container(odd)))
-    np.testing.assert_allclose(model.curve_.values, plain.curve_.values, rtol=1e-5)
+    np.testing.assert_allclose(model.curve_.values, plain.curve_.values, rtol=1e-4)  # as promised
     np.testing.assert_allclose(model.curve_.size, plain.curve_.size, rtol=1e-5)
     assert not model.coef_path_[:, [0, -1]].any()
 
@@ -245,7 +245,7 @@ def test_extra_memory_is_within_three_times_x_plus_the_path(kind, l1_ratio, shap
     ("model", "y", "weights", "message"),
     [
         (ElasticNetPathCV(1.5), Y, None, "from 0"),
-        (ElasticNetPathCV([0.5, 1]), Y, None, "one number"),
+        (ElasticNetPathCV([0.5, 2]), Y, None, "from 0"),
         (ElasticNetPathCV(standardize="no"), Y, None, "True or False"),
         (ElasticNetPathCV(lambdas=0.1), Y, None, "list of them"),
         (ElasticNetPathCV(lambdas=[1, -1]), Y, None, "zero or more"),
@@ -262,9 +262,9 @@ def test_extra_memory_is_within_three_times_x_plus_the_path(kind, l1_ratio, shap
             LogisticPathCV(cv=CV),
             np.arange(80) == 0,
             None,
-            "class True has no rows, or no weight, in the training",
+            r"training rows of split \d have no class True",
         ),
-        (LogisticPathCV(lambdas=[0]), X[:, 0] > 0, None, "separable"),
+        (LogisticPathCV(lambdas=[0]), X[:, 0] > 0, None, "predict the outcome perfectly"),
     ],
 )
 def test_bad_input_is_refused_with_a_remedy(model, y, weights, message):

@@ -4,6 +4,7 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.linear_model import Lasso
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold, cross_val_score
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, export_text
 
@@ -37,14 +38,35 @@ def small_and_right(tree, X, y):
         (CLASSIFIER, X, LABELS == "low", "roc_auc"),
         (CLASSIFIER, X, LABELS, "neg_log_loss"),
         (CLASSIFIER, X, LABELS, small_and_right),
+        *((REGRESSOR, X, Y, name) for name in ("explained_variance", "neg_median_absolute_error")),
+        (REGRESSOR, X, np.exp(Y), "neg_mean_poisson_deviance"),
+        *((CLASSIFIER, X, LABELS, name) for name in ("balanced_accuracy", "roc_auc_ovr")),
+        *((CLASSIFIER, X, Y > 1, name) for name in ("neg_brier_score", "f1", "average_precision")),
+        (CLASSIFIER, X, 1 + (Y > 1), "recall"),
+        (CLASSIFIER, X, np.c_[Y > 1, Y > 0], None),
     ],
 )
 def test_the_curve_equals_a_grid_search(tree, X, y, scoring):
     curve = onese.PrunedTreeCV(tree, cv=CV, scoring=scoring).fit(X, y).curve_
     search = GridSearchCV(tree, {"ccp_alpha": curve.x}, cv=CV, scoring=scoring).fit(X, y)
     expected = np.column_stack([search.cv_results_[f"split{i}_test_score"] for i in range(3)])
-    np.testing.assert_allclose(curve.values * (1 if curve.greater_is_better else -1), expected)
-    np.testing.assert_allclose(-curve.loss, search.cv_results_["mean_test_score"])
+    signed = curve.values * (1 if curve.greater_is_better else -1)
+    np.testing.assert_allclose(
+        signed, expected, atol=1e-15
+    )  # the root explains 0, but for rounding
+    np.testing.assert_allclose(-curve.loss, search.cv_results_["mean_test_score"], atol=1e-15)
+
+
+@pytest.mark.parametrize(
+    ("tree", "y", "scoring"), [(REGRESSOR, Y, "r2"), (CLASSIFIER, Y > 1, "roc_auc")]
+)
+def test_the_training_curve_and_any_alpha_are_those_of_refits(tree, y, scoring, monkeypatch):
+    monkeypatch.setattr("onese.estimators.tree.CELLS", 100)  # a few alphas at a time
+    model = onese.PrunedTreeCV(tree, cv=CV, scoring=scoring).fit(X, y)
+    refits = [clone(tree).set_params(ccp_alpha=a).fit(X, y) for a in (*model.ccp_alphas_, 0.03)]
+    expected = [get_scorer(scoring)(refit, X, y) for refit in refits[:-1]]
+    np.testing.assert_allclose(model.curve_.train, expected, atol=1e-12)
+    assert export_text(model.model(0.03)) == export_text(refits[-1])
 
 
 def test_weights_reach_the_fits_and_the_scores():

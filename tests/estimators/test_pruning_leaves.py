@@ -3,7 +3,7 @@ import pytest
 from sklearn.base import clone
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from onese.solvers.pruning import leaves_at
+from onese.solvers.pruning import Pruning
 
 TREES = [
     DecisionTreeRegressor(),
@@ -23,9 +23,9 @@ def test_leaves_equal_a_refit_at_between_and_one_bit_below_the_knots(tree, seed)
     knots = np.unique(tree.cost_complexity_pruning_path(X, y).ccp_alphas.clip(0))
     alphas = np.r_[knots, np.nextafter(knots, 0), (knots[1:] + knots[:-1]) / 2, 1e-300, 9]
     refits = [clone(tree).set_params(ccp_alpha=a).fit(X, y).get_n_leaves() for a in alphas]
-    assert leaves_at(tree.fit(X, y), alphas).tolist() == refits
+    assert Pruning(tree.fit(X, y).tree_).leaves(alphas).tolist() == refits
 
 
 def test_a_tree_without_splits_has_one_leaf():
     stump = DecisionTreeRegressor().fit([[0], [1]], [3, 3])
-    assert leaves_at(stump, [0, 1]).tolist() == [1, 1]
+    assert Pruning(stump.tree_).leaves([0, 1]).tolist() == [1, 1]

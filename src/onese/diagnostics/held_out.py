@@ -12,8 +12,7 @@ from onese.core import Curve
 from onese.core.metric import Metric
 from onese.core.metric_names import look_up
 from onese.diagnostics.procedure import Sample
-from onese.estimators import LogisticPathCV
-from onese.estimators.scoring import DEVIANCE, deviance
+from onese.estimators import RuleCV, score_held_out
 from onese.sizing import wrappers
 from onese.sources import cv_results
 from onese.sources.fitted.scorers import describe_scorer
@@ -47,15 +46,19 @@ def score(
 ) -> tuple[float, Metric]:
     """Return a model's value on a split's test rows, as it is shown, and the metric's name."""
     test = sample.take(split[1])
-    if (
-        scoring is None
-        and isinstance(search, LogisticPathCV)
-        and search.scoring in (None, DEVIANCE)
-    ):
-        of_truth = (
-            model.predict_proba(test.X) * (np.reshape(test.y, (-1, 1)) == model.classes_)
-        ).sum(axis=1)
-        return float(deviance(np.asarray(test.y), of_truth).mean()), Metric(curve.metric, False)
+    if isinstance(search, RuleCV):
+        X, y, (train, rows) = sample.X, sample.y, split
+        return score_held_out(
+            search,
+            model,
+            X,
+            y,
+            train,
+            rows,
+            scoring=scoring,
+            sample_weight=sample.sample_weight,
+            offset=sample.offset,
+        )
     scorer, key = (scoring, None) if scoring else _own_scorer(search, model, metric)
     if test.offset is not None:
         _bind_offset(wrappers.layers(model)[-1], test.offset)

@@ -1,106 +1,127 @@
-"""Score many candidates on one fold. Means over rows are taken for all of them at once."""
+"""What an estimator's ``scoring`` argument means."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
+import inspect
+from collections.abc import Callable, Mapping
+from functools import partial, wraps
 
 import numpy as np
-from sklearn.metrics import check_scoring, get_scorer
+from sklearn import config_context
+from sklearn.base import BaseEstimator
+from sklearn.metrics import check_scoring, get_scorer, get_scorer_names
 
-from onese.core import Curve, Note
-from onese.core.metric import Stated
-from onese.core.splits import Splits
-from onese.sources.build import build
+from onese.core.metric import Metric, Stated
+from onese.estimators.folds import Folds
+from onese.estimators.formulas import CONCORDANCE, DEVIANCE, FOR_LOGISTIC, Formula
+from onese.sizing import private
+from onese.sizing.data import Matrix, Target
 from onese.sources.fitted.scorers import describe_scorer
-from onese.sources.how import How
-from onese.sources.parameters import Parameter
-from onese.sources.results import Results
 
-SQUARED_ERROR = "neg_mean_squared_error"
-DEVIANCE = "deviance"
-CLIP = 1e-5  # glmnet's bound on probabilities
+Scorer = str | Callable[..., float]
+CELLS = 2**17  # predictions held at once
 
 
-def _squared(truth: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-    return (predicted - truth) ** 2
+class Scoring:
+    """A metric, and its formula if it has one. Scores have a scorer's sign: higher is better."""
 
-
-def deviance(truth: np.ndarray, probability_of_truth: np.ndarray) -> np.ndarray:
-    """Return each row's deviance."""
-    return -2 * np.log(probability_of_truth.clip(CLIP, 1 - CLIP))
-
-
-def area_under_roc(positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> float:
-    """Return the chance that a positive row outscores a negative one, a tie counting half.
-
-    It is ``roc_auc_score`` without the input checks, which take longer than a whole path.
-    """
-    rank = np.unique(scores, return_inverse=True)[1]
-    ones, zeros = np.bincount(rank, weights * positive), np.bincount(rank, weights * ~positive)
-    pairs = ones.sum() * zeros.sum()
-    return float(ones @ (np.cumsum(zeros) - zeros / 2) / pairs) if pairs else np.nan
-
-
-_BY_ROW: dict[tuple[str, bool], Callable[..., np.ndarray]] = {
-    (SQUARED_ERROR, False): _squared,
-    ("neg_root_mean_squared_error", False): _squared,
-    ("neg_mean_absolute_error", False): lambda truth, predicted: np.abs(predicted - truth),
-    ("accuracy", True): lambda truth, predicted: 1.0 * (predicted == truth),
-    (DEVIANCE, True): deviance,
-}
-
-
-class Measure:
-    """A ``scoring`` argument. Values are stored as a scorer returns them: higher is better."""
-
-    def __init__(self, scoring: Any, classifier: bool, n_classes: int = 0) -> None:
-        if not (isinstance(scoring, str) or callable(scoring)):
+    def __init__(
+        self, scorer: Scorer, formulas: Mapping[str, Formula], deviance_name: str | None = None
+    ) -> None:
+        if not (isinstance(scorer, str) or callable(scorer)):
             raise ValueError(
-                f"scoring={scoring!r}. Pass one metric: a scikit-learn name such as "
+                f"scoring={scorer!r}. Pass one metric: a scikit-learn name such as "
                 "'neg_mean_absolute_error' or 'roc_auc', or a scorer."
             )
-        self.scoring, self.classifier = scoring, classifier
-        if scoring == DEVIANCE and n_classes:
-            family = "Binomial" if n_classes == 2 else "Multinomial"
-            self.shown = Stated(f"{family} deviance", True, negated=True, certain=True)
-        else:
-            if self.by_row is None:
-                check_scoring(scoring=scoring)
-            self.shown = describe_scorer(scoring)
+        self.scorer, self.is_deviance = scorer, scorer == DEVIANCE and deviance_name is not None
+        self.formula = formulas.get(scorer) if isinstance(scorer, str) else None
+        if self.is_deviance:
+            self.stated = Stated(deviance_name, maximised=True, negated=True, certain=True)
+            return
+        if self.formula is None and CONCORDANCE in formulas and isinstance(scorer, str):
+            raise ValueError(
+                f"scoring={scorer!r} doesn't apply to survival times. Pass 'deviance', "
+                "'concordance', or a function of the model, X and y."
+            )
+        if self.formula is None:
+            self.formula = _formula_of(check_scoring(scoring=scorer), formulas)
+        self.stated = describe_scorer(scorer)
 
     @property
-    def by_row(self) -> Callable[..., np.ndarray] | None:
-        """The function of truth and prediction whose mean makes the metric, if there is one."""
-        return (
-            _BY_ROW.get((self.scoring, self.classifier)) if isinstance(self.scoring, str) else None
-        )
+    def sign(self) -> int:
+        """What turns a formula's value into a score."""
+        return -1 if self.stated.negated else 1
 
-    def from_means(self, means: np.ndarray) -> np.ndarray:
-        """Turn the means of ``by_row`` into scores."""
-        rooted = self.scoring == "neg_root_mean_squared_error"
-        return (-1 if self.shown.negated else 1) * (np.sqrt(np.abs(means)) if rooted else means)
+    @property
+    def is_row_mean(self) -> bool:
+        """Whether the metric is a plain mean over the rows."""
+        return bool(self.formula and self.formula.by_row and not self.formula.finish)
 
-    def of_model(self, model: Any, X: Any, y: np.ndarray, weights: np.ndarray) -> float:
-        """Score one fitted model with scikit-learn's scorer."""
-        extra = {"sample_weight": weights} if (weights != weights[0]).any() else {}
-        return get_scorer(self.scoring)(model, X, y, **extra)
+    def metric(self, scores: np.ndarray) -> Metric:
+        """Return the label, direction and sign under which these scores are shown."""
+        return Metric.judge(self.stated, scores)
 
-    def curve(
+    def of_model(
         self,
-        parameters: dict[str, Parameter],
-        scores: list[np.ndarray],
-        design: tuple[Splits, tuple[Note, ...]],
-        weights: np.ndarray | None = None,
-        **found: Any,
-    ) -> Curve:
-        """Make the curve from each split's scores, with a negated loss shown as the loss."""
-        splits = replace(design[0], values=np.column_stack(scores), weights=weights)
-        results = Results(
-            kind="an estimator",
-            parameters=parameters,
-            metric=self.shown,
-            splits=splits,
-            notes=design[1],
-            **found,
-        )
-        return build(results, How())
+        model: BaseEstimator,
+        X: Matrix,
+        y: Target,
+        weights: np.ndarray,
+        offset: np.ndarray | None = None,
+    ) -> float:
+        """Return the score that the scorer itself gives a fitted model."""
+        extra = {"sample_weight": weights} if (weights != weights[0]).any() else {}
+        with config_context(skip_parameter_validation=True):
+            scored = model if offset is None else _WithOffset(model, offset)
+            return get_scorer(self.scorer)(scored, X, y, **extra)
+
+    def check_defined(
+        self, folds: Folds, truth: np.ndarray, weights: np.ndarray, n_classes: int
+    ) -> None:
+        """Refuse folds on which no prediction could be scored."""
+        if self.formula is None or self.is_row_mean:
+            return
+        shape = (1, n_classes) if self.formula.reads == "probability" else (1,)
+        for number, test in enumerate(folds.tests, 1):
+            constant = np.ones((*shape, len(test)), dtype=int)
+            if np.isnan(self.formula(truth[test], constant, weights[test])).any():
+                raise ValueError(
+                    f"scoring={self.scorer!r} is undefined on split {number}, whose {len(test)} "
+                    "test rows are too few or too alike, as when they lack a class or an event. "
+                    "Use fewer folds, or the default scoring."
+                )
+
+
+def _formula_of(scorer: Callable[..., float], formulas: Mapping[str, Formula]) -> Formula | None:
+    """Return a formula that gives what one of scikit-learn's own scorers would, if there is one."""
+    parts = private.scorer_parts(scorer)
+    if parts is None or not getattr(parts.function, "__module__", "").startswith("sklearn."):
+        return None
+    for name in formulas.keys() & get_scorer_names():
+        if repr(get_scorer(name)) == repr(scorer) and formulas[name] not in FOR_LOGISTIC.values():
+            return formulas[name]
+    if "r2" in formulas and "multioutput" in inspect.signature(parts.function).parameters:
+        return Formula("value", whole=partial(_as_outputs, parts))
+    return None
+
+
+def _as_outputs(
+    parts: private.ScorerParts, truth: np.ndarray, predicted: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """Return a regression metric of each candidate, passing the candidates as its outputs."""
+    options = {**parts.options, "multioutput": "raw_values"}
+    if (weights != weights[0]).any():
+        options["sample_weight"] = weights
+    columns = np.broadcast_to(truth, predicted.shape).T
+    return np.asarray(parts.function(columns, predicted.T, **options))
+
+
+class _WithOffset:
+    """A model that predicts with an offset, for scorers, which pass none."""
+
+    def __init__(self, model: BaseEstimator, offset: np.ndarray) -> None:
+        self._model, self._offset = model, offset
+
+    def __getattr__(self, name: str) -> object:
+        found = getattr(self._model, name)
+        if name in ("predict", "predict_proba", "decision_function", "score"):
+            return wraps(found)(partial(found, offset=self._offset))
+        return found

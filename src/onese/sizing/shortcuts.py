@@ -15,7 +15,7 @@ from onese.sizing import ensembles, wrappers
 from onese.sizing.data import Data, row_weights
 from onese.sizing.measures import ModelSize
 from onese.solvers.problem import elastic_net_coefs
-from onese.solvers.pruning import leaves_at
+from onese.solvers.pruning import Pruning
 from onese.solvers.shrinkage import Spectrum
 
 RESIDUE = 1e-12  # relative to the same coefficient one step away
@@ -75,7 +75,7 @@ def _without_residue(path: np.ndarray) -> np.ndarray:
 
 def _pruned(model: BaseEstimator, alphas: np.ndarray, data: Data) -> list[ModelSize]:
     grown = clone(model).set_params(ccp_alpha=0.0).fit(data.X, data.y, sample_weight=data.weights)
-    return [ModelSize(LEAVES, leaves) for leaves in leaves_at(grown, alphas)]
+    return [ModelSize(LEAVES, leaves) for leaves in Pruning(grown.tree_).leaves(alphas)]
 
 
 def _rounds(model: BaseEstimator, counts: np.ndarray, data: Data) -> list[ModelSize]:

@@ -1,15 +1,25 @@
 """Every cost-complexity pruning of a scikit-learn tree, from one pass over the grown tree."""
 
 import heapq
-from typing import Any
+from collections.abc import Iterator
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 
-def leaves_at(fitted_tree: Any, alphas: ArrayLike) -> np.ndarray:
-    """Count the leaves that refitting an unpruned tree with each ``ccp_alpha`` would leave."""
-    return Pruning(fitted_tree.tree_).leaves(alphas)
+class Nodes(Protocol):
+    """The arrays of a grown tree, as scikit-learn's ``tree_`` has them."""
+
+    node_count: int
+    children_left: np.ndarray
+    children_right: np.ndarray
+    impurity: np.ndarray
+    weighted_n_node_samples: np.ndarray
+
+    def compute_node_depths(self) -> np.ndarray: ...
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...], dict[str, np.ndarray]]: ...
 
 
 class Pruning:
@@ -18,7 +28,7 @@ class Pruning:
     ``collapse`` holds, for each node, the least ``ccp_alpha`` at which it has no children.
     """
 
-    def __init__(self, tree: Any) -> None:
+    def __init__(self, tree: Nodes) -> None:
         self.tree = tree
         self.is_split = tree.children_left >= 0
         splits = np.flatnonzero(self.is_split)
@@ -42,7 +52,31 @@ class Pruning:
         means = np.sqrt(np.maximum(low, rounding)[apart]) * np.sqrt(high[apart])
         return np.r_[0.0, means] if len(self.knots) else means
 
-    def tree_at(self, alpha: float) -> Any:
+    def climb(self, leaves: np.ndarray, alphas: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+        """Follow rows from their leaves to the root, a level at a time.
+
+        Each item has the rows still climbing, their nodes, and the position of the first of the
+        ascending ``alphas`` at which each of those nodes has no children.
+        """
+        rows, nodes, step = np.arange(len(leaves)), leaves, np.searchsorted(alphas, self.collapse)
+        while len(rows):
+            yield rows, nodes, step[nodes]
+            rows, nodes = rows[nodes > 0], self.parent[nodes[nodes > 0]]
+
+    def nodes_at(self, leaves: np.ndarray, alphas: np.ndarray, size: int) -> Iterator[np.ndarray]:
+        """Yield the (alphas, rows) nodes that rows end in, for ``size`` alphas at a time."""
+        rows, nodes, steps = map(np.concatenate, zip(*self.climb(leaves, alphas), strict=True))
+        order = steps.argsort()
+        rows, nodes, steps, latest = rows[order], nodes[order], steps[order], leaves
+        for start in range(0, len(alphas), size):
+            block = np.tile(latest, (len(alphas[start : start + size]), 1))
+            moves = slice(*np.searchsorted(steps, [start, start + len(block)]))
+            # A node is numbered before its children, so the least number is the highest node.
+            np.minimum.at(block, (steps[moves] - start, rows[moves]), nodes[moves])
+            latest = np.minimum.accumulate(block, out=block)[-1]
+            yield block
+
+    def tree_at(self, alpha: float) -> Nodes:
         """Return a new ``tree_`` pruned at alpha, built as unpickling would build it."""
         make, arguments, state = self.tree.__reduce__()
         kept = (self.collapse[self.parent] > alpha) | (self.parent < 0)
@@ -58,7 +92,7 @@ class Pruning:
         return pruned
 
 
-def _weakest_links(tree: Any, parent: list[int], is_split: np.ndarray) -> np.ndarray:
+def _weakest_links(tree: Nodes, parent: list[int], is_split: np.ndarray) -> np.ndarray:
     # Sums are taken in scikit-learn's order. People search over its knots, and exactly at a knot
     # the last bit decides whether a branch goes.
     weight = tree.weighted_n_node_samples
