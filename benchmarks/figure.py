@@ -3,6 +3,8 @@
 import timing  # isort: skip
 
 import io
+import tempfile
+from pathlib import Path
 
 import matplotlib
 import numpy as np
@@ -33,26 +35,60 @@ def ours(penalty, folds, size):
     png(onese.plot(curve).figure_)
 
 
-def by_hand(penalty, folds, size):
+def draw_by_hand(ax, penalty, folds, size, also=None):
+    """Draw the curve, with the marker lines and the top axis on a second Axes too."""
     mean, se = folds.mean(axis=1), folds.std(axis=1, ddof=1) / np.sqrt(folds.shape[1])
     best = mean.argmin()
     threshold = mean[best] + se[best]
-    figure, ax = plt.subplots(figsize=(6.4, 4.224), layout="constrained")
     ax.errorbar(penalty, mean, se, fmt="o", ms=3, ecolor="0.7", label="CV error")
     ax.axhline(threshold, ls="--", label="min + 1 SE")
-    ax.axvline(penalty[best], ls=":", label="lambda.min")
-    ax.axvline(penalty[mean <= threshold].max(), ls="-.", label="lambda.1se")
     ax.set(xscale="log", xlabel="lambda", ylabel="Error")
-    top, step = ax.twiny(), len(penalty) // 10
-    top.set(xscale="log", xlim=ax.get_xlim(), xlabel="Nonzero coefficients")
-    top.set_xticks(penalty[::step], size[::step].astype(int))
-    top.minorticks_off()
+    for each in filter(None, (ax, also)):
+        each.axvline(penalty[best], ls=":", label="lambda.min")
+        each.axvline(penalty[mean <= threshold].max(), ls="-.", label="lambda.1se")
+        top, step = each.twiny(), len(penalty) // 10
+        top.set(xscale="log", xlim=each.get_xlim(), xlabel="Nonzero coefficients")
+        top.set_xticks(penalty[::step], size[::step].astype(int))
+        top.minorticks_off()
     ax.legend(loc="upper left")
+
+
+def by_hand(penalty, folds, size):
+    figure, ax = plt.subplots(figsize=(6.4, 4.224), layout="constrained")
+    draw_by_hand(ax, penalty, folds, size)
     png(figure)
 
 
+def with_paths():
+    """A curve of 100 penalties, with 20 coefficients."""
+    penalty, folds, _ = stored(100)
+    coefs = np.maximum(np.log(np.geomspace(80, 0.01, 20) / penalty[:, None]), 0)
+    size, coefs = np.count_nonzero(coefs, axis=1), coefs * rng.normal(size=20)
+    details = {"simpler": "larger", "param": "lambda", "size": size, "coefs": coefs}
+    return onese.Curve.from_folds(penalty, folds, **details)
+
+
+def both_by_hand(curve):
+    figure, (left, right) = plt.subplots(1, 2, figsize=(9.6, 3.65), layout="constrained")
+    left.plot(curve.x, curve.coefs)
+    left.set(xscale="log", xlabel="lambda", ylabel="Coefficient")
+    left.set_title("A", loc="left")
+    for number, end in enumerate(curve.coefs[-1, :10]):
+        left.text(curve.x[-1], end, f"x{number}", ha="right")
+    draw_by_hand(right, curve.x, curve.values, curve.size, also=left)
+    right.set_title("B", loc="left")
+    png(figure)
+
+
+def pdf(curve):
+    with tempfile.TemporaryDirectory() as folder:
+        display = onese.plot(curve)
+        display.save(Path(folder, "figure.pdf"))
+    plt.close(display.figure_)
+
+
 if __name__ == "__main__":
-    timing.header("Candidates", "onese", "By hand", "Ratio", "Target")
+    timing.header("Figure", "onese", "By hand", "Ratio", "Target")
     for n, target in ((100, 2), (10_000, 5), (100_000, 20)):
         first, second = ([stored(n) for _ in range(3 if n > 10_000 else 15)] for _ in range(2))
         mine, theirs = timing.fastest(
@@ -61,4 +97,18 @@ if __name__ == "__main__":
             rounds=len(first),
         )
         times = map(timing.duration, (mine, theirs))
-        timing.row(f"{n:,}", *times, f"{theirs / mine:.1f}×", f"{target}×")
+        timing.row(f"{n:,} candidates", *times, f"{theirs / mine:.1f}×", f"{target}×")
+    mine, theirs, single, *others = timing.fastest(
+        lambda: png(onese.plot(with_paths(), paths=True).figure_),
+        lambda: both_by_hand(with_paths()),
+        lambda: png(onese.plot(with_paths()).figure_),
+        lambda: pdf(with_paths()),
+        lambda: png(onese.compare({"A": with_paths(), "B": with_paths()}).figure_),
+        rounds=15,
+        budget=30,
+    )
+    timing.row("`paths=True`", *map(timing.duration, (mine, theirs)), f"{theirs / mine:.1f}×", "2×")
+    print()
+    timing.header("Call", "Time", "Of the PNG figure's", "Target")
+    for name, taken in zip(("`save` to PDF", "`compare`, two panels"), others, strict=True):
+        timing.row(name, timing.duration(taken), f"{taken / single:.1f}×", "at most 2×")

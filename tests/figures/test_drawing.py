@@ -175,7 +175,9 @@ def test_errors_of_very_different_size_get_a_log_axis_that_says_so(hitters_lasso
 def test_marks_on_one_value_name_the_parameter_that_differs():
     params = {"x": [1, 1, 2, 2], "leaf": [1, 9, 1, 9]}
     simpler = {"x": "smaller", "leaf": "larger"}
-    display = plot(Curve(params["x"], [1, 1.5, 3, 3], [1] * 4, simpler=simpler, params=params), kind="curve")
+    display = plot(
+        Curve(params["x"], [1, 1.5, 3, 3], [1] * 4, simpler=simpler, params=params), kind="curve"
+    )
     assert only(display, "best_label").get_text().endswith("leaf = 1")
     assert only(display, "chosen_label").get_text().endswith("leaf = 9")
 
@@ -367,7 +369,9 @@ def test_a_size_that_never_changes_gets_no_top_axis(hitters_lasso):
 @pytest.mark.parametrize(("given", "shown"), [("all", "all"), (-1, "−1")])
 def test_no_limit_is_shown_as_it_was_given(given, shown):
     params = {"depth": [1, 2, given]}
-    curve = Curve([1, 2, None], [3, 2, 1], [0.1] * 3, simpler="smaller", param="depth", params=params)
+    curve = Curve(
+        [1, 2, None], [3, 2, 1], [0.1] * 3, simpler="smaller", param="depth", params=params
+    )
     display = plot(curve)
     assert ticks(display)[-1] == shown and only(display, "chosen_label").get_text().endswith(shown)
 

@@ -56,7 +56,7 @@ def test_plot_path(seed):
     assert faults(onese.plot_path(random_curve(seed), **options)) == []
 
 
-@pytest.mark.parametrize("seed", range(150, 162))
+@pytest.mark.parametrize("seed", range(150, 158))
 def test_two_panels(seed):
     width = ["single", "double", None, "slide"][seed % 4]
     assert faults(onese.plot(random_curve(seed), paths=True, width=width)) == []

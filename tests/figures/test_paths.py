@@ -66,7 +66,6 @@ def test_path_names_lose_their_prefix_and_stay_distinct(fold_curve):
     assert len(set(shown)) == len(shown) > 1 and all(name.startswith("a_long") for name in shown)
 
 
-
 @pytest.mark.parametrize("fit", [onese.ElasticNetPathCV(), LassoCV()], ids=["ours", "LassoCV"])
 def test_paths_are_per_sd_unless_original_units_are_asked_for(fit):
     X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
@@ -95,7 +94,11 @@ def test_the_strongest_features_are_named_in_any_units_and_forced_ones_always(de
 def test_the_axis_names_the_event():
     X, y = load_breast_cancer(return_X_y=True)
     fit = onese.LogisticPathCV(lambdas=10, cv=3).fit(X[:, :4], np.where(y, "Survived", "Dead"))
-    displays = [onese.plot_path(fit), onese.plot(fit, paths=True), onese.compare({"A": fit}, paths=True)]
+    displays = [
+        onese.plot_path(fit),
+        onese.plot(fit, paths=True),
+        onese.compare({"A": fit}, paths=True),
+    ]
     for display in displays:
         assert "Survived" in display.artists_["paths"][0].axes.get_ylabel()
 

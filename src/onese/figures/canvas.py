@@ -13,6 +13,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.spines import Spine
+from matplotlib.transforms import Bbox
 
 from onese.core import Note
 from onese.core.columns import is_number
@@ -87,18 +88,18 @@ class FittedFigure(Figure):
         self._arrange(axes, [em * gaps for gaps in guess])
         # For each column and row, the room taken before it and after it, in points.
         taken = [np.zeros((columns, 2)), np.zeros((rows, 2))]
-        ticks: list[object] = [None] * len(axes)
+        measured: dict[Axes, tuple[list[list[float]], np.ndarray]] = {}
         for _ in range(0 if renderer is None else 3):
-            now = [[list(axis.get_majorticklocs()) for axis in (ax.xaxis, ax.yaxis)] for ax in axes]
-            if now == ticks:  # otherwise their labels must be measured again
+            stale = [ax for ax in axes if ax not in measured or _has_changed(ax, *measured[ax])]
+            if not stale:
                 break
-            for ax, span, new, old in zip(axes, spans, now, ticks, strict=True):
+            for ax in stale:
+                measured[ax] = _ticks(ax), size_in_points(ax)
                 for room, cells, ends in zip(
-                    taken, span, _overhang(ax, renderer) if new != old else (), strict=False
+                    taken, _spans(ax), _overhang(ax, renderer), strict=True
                 ):
                     edges = [cells[0], cells[-1]], [0, 1]
                     room[edges] = np.maximum(room[edges], ends + _PADDING)
-            ticks = list(now)
             self._arrange(axes, [np.r_[room[:, 0], 0] + np.r_[0, room[:, 1]] for room in taken])
 
     def _arrange(self, axes: Sequence[Axes], gaps: Sequence[np.ndarray]) -> None:
@@ -135,11 +136,24 @@ def _spans(ax: Axes) -> tuple[range, range]:
     return cell.colspan, cell.rowspan
 
 
+def _ticks(ax: Axes) -> list[list[float]]:
+    return [list(axis.get_majorticklocs()) for axis in (ax.xaxis, ax.yaxis)]
+
+
+def _has_changed(ax: Axes, ticks: list[list[float]], size: np.ndarray) -> bool:
+    """Tell whether an Axes has other ticks than before, or has shrunk enough to move a label."""
+    return _ticks(ax) != ticks or bool((size_in_points(ax) < 0.9 * size).any())
+
+
 def _overhang(ax: Axes, renderer: RendererBase | None) -> np.ndarray:
     """Return how far an Axes' labels reach, in points: [[left, right], [above, below]]."""
-    # Spines and lines reach no further than the ticks, and are slow to measure.
+    # Spines and lines reach no further than the ticks, and are slow to measure. The rest come
+    # first, since the top axis moves the titles.
     extra = [a for a in ax.get_default_bbox_extra_artists() if not isinstance(a, Spine | Line2D)]
-    outer, inner = ax.get_tightbbox(renderer, bbox_extra_artists=extra) or ax.bbox, ax.bbox
+    boxes = [a.get_tightbbox(renderer) for a in extra]
+    boxes.append(ax.get_tightbbox(renderer, bbox_extra_artists=[]))
+    drawn = [b for b in boxes if b is not None and np.isfinite(b.bounds).all() and any(b.size)]
+    outer, inner = Bbox.union(drawn), ax.bbox
     pixels = [
         [inner.x0 - outer.x0, outer.x1 - inner.x1],
         [outer.y1 - inner.y1, inner.y0 - outer.y0],

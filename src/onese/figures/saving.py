@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from threading import Lock
+from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.artist import Artist
@@ -41,7 +42,8 @@ def render(figure: Figure, kind: str, dpi: float) -> bytes:
             _rasterize_translucent(figure, undo)
         if kind == "pgf":
             undo.enter_context(spelt_for_tex(figure))
-        figure.savefig(content, format=kind, dpi=dpi, metadata=_UNDATED.get(kind))
+        options: dict[str, Any] = {"metadata": _UNDATED[kind]} if kind in _UNDATED else {}
+        figure.savefig(content, format=kind, dpi=dpi, **options)
     if kind in ("tif", "tiff"):
         return _flat_tiff(content, dpi)
     if kind in ("eps", "ps"):
