@@ -346,7 +346,7 @@ def two_settings(other, **details):
 def test_a_point_inside_the_threshold_is_filled_even_if_it_is_no_rival():
     display = plot(two_settings([2.2, 4, 4]))
     assert display.selection_.chosen.x == 10
-    assert sorted(only(display, "eligible").get_ydata()) == [2, 2.2]
+    assert [dots.get_ydata().tolist() for dots in display.artists_["eligible"]] == [[2], [2.2]]
 
 
 def test_other_settings_do_not_flatten_the_deciding_curve_or_enter_the_legend_unseen():

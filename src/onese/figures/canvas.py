@@ -247,10 +247,8 @@ def pair(ax: object, width: Width, height: float | None) -> Iterator[Sequence[Ax
             raise ValueError("paths=True draws two panels. Pass two Axes: ax=(left, right).")
         yield own_axes(axes, width, height)
         return
-    side_by_side = inches(width, 1.5) >= 5.5
-    shape, rows, columns = (0.38, 1, 2) if side_by_side else (1.25, 2, 1)
-    stacking: dict[str, Any] = {} if side_by_side else {"sharex": True, "gaps": (0, 2.5)}
-    with grid(width, shape, rows, columns, height=height, default=1.5, **stacking) as cells:
+    shape, rows, columns = (0.38, 1, 2) if inches(width, 1.5) >= 5.5 else (1.35, 2, 1)
+    with grid(width, shape, rows, columns, height=height, default=1.5) as cells:
         yield list(cells.flat)
 
 

@@ -38,13 +38,12 @@ class Layers(NamedTuple):
 
 
 def draw_error_curve(
-    panel: Panel, marks: Marks, xs: XPositions, layers: Layers, cutoff: float, *, sizes: bool = True
+    panel: Panel, marks: Marks, xs: XPositions, layers: Layers, cutoff: float
 ) -> None:
     """Draw everything but the y axis. Call ``layout.make_room`` once all panels are drawn."""
     draw_x_axis(panel, xs)
     rows = draw_candidates(panel, marks, xs, layers, cutoff)
-    if sizes:
-        draw_sizes(panel, marks, xs, rows)
+    draw_sizes(panel, marks, xs, rows)
     leave_out_far(panel, [(marks.curve, xs)], cutoff)
     if not marks.selections:
         panel.notice(f"no 1-SE choice:\n{'no SE' if marks.curve.order.by else 'no order given'}")

@@ -142,15 +142,14 @@ def draw_means(
         on_path = np.where(np.isin(xs.at, xs.unordered), np.nan, curve.mean)
         join(panel, "line", xs, joined, on_path, key=key, zorder=2.6, **look)
     if not dense:
-        draw_points(panel, marks, xs, np.flatnonzero(marks.in_chosen_group | marks.inside), blue)
+        is_rival = marks.inside & (not curve.order.held)
+        draw_points(panel, marks, xs, np.flatnonzero(marks.in_chosen_group | is_rival), blue)
     elif marks.thresholds:
         inside = np.where(marks.inside, curve.mean, np.nan)
         join(panel, "eligible", xs, joined, inside, color=blue, lw=2, zorder=3.1)
         even = xs.to_even(xs.at[joined])
-        if len(
-            apart := joined[np.gradient(even) > np.ptp(even) / 80] if len(joined) > 1 else joined
-        ):
-            draw_points(panel, marks, xs, apart, blue)  # where an axis spreads a few of them out
+        if (apart := joined[:-1][np.diff(even) > np.ptp(even) / 80]).size:
+            draw_points(panel, marks, xs, apart, blue)  # where the axis spreads a few of them out
     _draw_other_curves(panel, marks, xs, names, cutoff)
     return joined
 
@@ -176,27 +175,35 @@ def _draw_other_curves(
     own = curve.mean[left_to_right(xs, marks.in_chosen_group)]
     for number, group in enumerate(np.unique(curve.group[~marks.in_chosen_group])):
         rows = left_to_right(xs, curve.group == group)
+        if not (curve.loss[rows] <= cutoff).any():  # crosses or triangles stand for all of it
+            continue
         look: dict[str, object] = {"color": panel.faint(0.3), "key": "other settings"}
         if all_named:
+            if np.array_equal(curve.mean[rows], own, equal_nan=True):
+                names[group] += " (coincides)"
             look = {
                 "color": colors[number],
                 "ls": DASHES[::-1][number],
                 "key": names[group],
                 "lw": 1,
             }
-        if not (curve.loss[rows] <= cutoff).any():  # crosses or triangles stand for all of it
-            continue
-        if all_named and np.array_equal(curve.mean[rows], own, equal_nan=True):
-            look["key"] = names[group] = f"{names[group]} (coincides)"
         if (~curve.failed[rows]).sum() == 1:
             look |= {"marker": ".", "ls": look.get("ls", "-")}
         join(panel, "others", xs, rows, curve.mean, zorder=1.8, **look)
+        if curve.order.held and (inside := rows[marks.inside[rows]]).size:
+            # These can't be chosen, so they are smaller, and keep their own curve's colour.
+            dots = {"marker": "o", "ms": np.clip(panel.width / len(rows) / 3, 1.2, 3.5), "mew": 0}
+            panel.line(
+                "eligible",
+                xs.at[inside],
+                curve.mean[inside],
+                color=look["color"],
+                zorder=1.9,
+                **dots,
+            )
     if all_named:  # the legend lists the curves in their parameter's order
-        panel.legend_entries = {
-            name: panel.legend_entries[name]
-            for name in names.values()
-            if name in panel.legend_entries
-        } | panel.legend_entries
+        entries = panel.legend_entries
+        panel.legend_entries = {n: entries[n] for n in names.values() if n in entries} | entries
 
 
 def _draw_scatter(panel: Panel, marks: Marks, xs: XPositions) -> np.ndarray:

@@ -30,18 +30,15 @@ def draw_source(
     """Draw the paths on the first Axes and the errors on the last; letter them if both."""
     panels, shown = [Panel(ax, style) for ax in axes], []
     first, last = panels[0], panels[-1]
-    stacked = len(axes) > 1 and axes[0].get_shared_x_axes().joined(*axes)
     if paths is not None:
-        draw_paths([(first, marks, xs, paths)], labelled=errors is None, stacked=stacked)
+        draw_paths([(first, marks, xs, paths)], labelled=errors is None)
         draw_sizes(first, marks, xs, np.flatnonzero(marks.in_chosen_group))
         shown.append(paths.shown(xs.against))
     if errors is not None:
         layers, y_scale = errors
         label_errors(last, [marks.curve], y_scale.on(last.ax))
-        draw_error_curve(last, marks, xs, layers, y_scale.cutoff, sizes=not stacked)
+        draw_error_curve(last, marks, xs, layers, y_scale.cutoff)
         shown.append(shown_curve([last], xs.against))
-    if stacked:
-        first.ax.xaxis.label.set_text("")
     for panel, letter in zip(panels, "AB" if len(panels) > 1 else "", strict=False):
         _draw_letter(panel, letter)
     for panel in panels:

@@ -118,7 +118,8 @@ def draw_paths(
         if stacked and side < 0:
             panel.ax.yaxis.tick_right()
             panel.ax.yaxis.set_label_position("right")
-        draw_x_axis(panel, xs, has_gutter=not stacked)
+        in_view = marks.in_chosen_group | np.isin(np.arange(len(xs.at)), marks.positions) | stacked
+        draw_x_axis(panel, replace(xs, at=np.where(in_view, xs.at, np.nan)), has_gutter=not stacked)
         use_plain_ticks(panel.ax.yaxis)
         label_y(panel, *paths.title)
         rows = means.main_line(
@@ -178,7 +179,7 @@ def _draw_named(
     """Draw these features' paths, each in its numbered look and with its name at one end."""
     font, layout = _name_font(panel), panel.layout
     end = rows[0 if layout.names_side < 0 else -1]
-    room = max(0.3 * panel.width, 7 * font.get_size_in_points())
+    room = np.clip(13 * font.get_size_in_points(), 0.3 * panel.width, 0.45 * panel.width)
     names = _short_names([paths.names[i] for i in looks], room, font)
     for (feature, look), name in zip(looks.items(), names, strict=True):
         color = panel.feature_color(look)

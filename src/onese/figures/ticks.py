@@ -165,8 +165,12 @@ class RoomyLocator(Locator):
             for ticks, n, n_next in zip(ladders, counts, counts[1:], strict=False):
                 if n <= most + 1 or n_next < _LEAST_TICKS:
                     yield ticks
+            shown = powers[(10**powers >= low) & (10**powers <= high)]
             for stride in range(1 + len(powers) // 11, len(powers) + 2):
-                yield 10 ** powers[powers % stride == 0]
+                usual, shifted = shown[shown % stride == 0], shown[::stride]
+                if len(usual) < _LEAST_TICKS <= len(shifted):
+                    yield 10**shifted
+                yield 10**usual
         else:
             if self.preferred and not self.nbins:
                 yield np.array(self.preferred)

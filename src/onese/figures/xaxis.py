@@ -133,7 +133,7 @@ def place_sizes(size: np.ndarray, name: str, scale: str | None) -> XPositions:
     known, at = size[is_known], size.copy()
     if scale is None:
         least, most = known.min(), known.max()
-        is_crushed = most >= 20 * least and np.median(known) < least + 0.25 * (most - least)
+        is_crushed = most >= 15 * least and np.median(known) < least + 0.25 * (most - least)
         wide = least >= 1 and (is_crushed or most >= 150 * least)
         scale = "log" if wide else "linear" if (known % 1).any() else "count"
     at[is_known], named = _set_aside(known, known, scale)
