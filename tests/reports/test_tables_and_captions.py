@@ -162,6 +162,7 @@ def test_values_that_would_look_alike_are_told_apart():
         "Lasso(alpha=0.2)",
         "DecisionTreeClassifier",
     ]
+    assert distinct([Pipeline([("a", SelectKBest()), ("b", Lasso())])]) == ["SelectKBest + Lasso"]
     assert distinct([0.12341, 0.12342]) == ["0.12341", "0.12342"]
     share = Curve(
         [1, 1.0],
@@ -194,8 +195,9 @@ def test_a_caption_has_the_model_the_rows_the_folds_and_each_panel(fold_curve):
     assert caption.startswith(
         "Lasso logistic regression with age and sex unpenalised (n = 418; 161 events, defined as "
         "“Dead”), tuned by 10-fold CV. (A) Coefficients (log odds ratios) for “Dead”, per standard "
-        "deviation of each feature, against λ. (B) Cross-validated mean squared error against λ; "
-        "bars show ±1 standard error (SE) across folds; the top axis gives the number of nonzero "
+        "deviation of each feature, against λ; labels name features of the chosen model. (B) "
+        "Cross-validated mean squared error against λ; bars show ±1 standard error (SE) across "
+        "folds; filled points lie within the threshold; the top axis gives the number of nonzero "
         "coefficients. Simpler means larger λ. The lowest mean, "
     )
 

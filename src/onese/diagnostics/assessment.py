@@ -10,17 +10,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator
 from sklearn.model_selection import BaseCrossValidator, check_cv
 
 from onese.core import Curve
 from onese.core.errors import Keywords, check_spelling
 from onese.core.metric import Metric
 from onese.core.rules import Rule, listed_rules
-from onese.core.selection import decide
+from onese.core.selection import Selection, decide
 from onese.diagnostics import held_out
 from onese.diagnostics.procedure import Sample, check_searches, rerun
 from onese.diagnostics.reported import Reported
+from onese.estimators import RuleCV
 from onese.sizing import wrappers
 from onese.sizing.data import Matrix, Target, count_rows
 from onese.sizing.parallel import run_all
@@ -96,7 +97,7 @@ def assess(
         raise ValueError(f"scoring={scoring!r}. Pass one metric: a name or a scorer.")
     rules = listed_rules(rule)
     sample = Sample.checked(X, y, groups=groups, sample_weight=sample_weight, offset=offset)
-    strata = np.asarray(y) if all(map(is_classifier, named.values())) and np.ndim(y) == 1 else None
+    strata = sample.strata(next(iter(named.values())))
     if isinstance(cv, Integral):
         cv = shuffled_folds(int(cv), strata, groups is not None, random_state)
     every = np.arange(count_rows(X))
@@ -162,9 +163,7 @@ def _run_fold(
     for label, (selection, which) in picks.items():
         found = getattr(selection, which)
         if found.position not in scores:
-            unfitted = curve.make_model and curve.make_model(found.params)
-            keywords = wrappers.fit_keywords(unfitted, **train.fitted_with)
-            model = selection.refit(train.X, train.y, which=which, **keywords)
+            model = _model(fitted, selection, which, train)
             scores[found.position], metric = held_out.score(
                 search, curve, model, sample, split, scoring, how.get("metric")
             )
@@ -172,6 +171,17 @@ def _run_fold(
         outcome = {"outer": scores[found.position], "inner": found.mean, "size": size}
         rows.append({"rule": label, **outcome, "params": found.params})
     return _Fold(curve.replace(coefs=None, make_model=None), metric, rows)
+
+
+def _model(fitted: BaseEstimator, selection: Selection, which: str, train: Sample) -> BaseEstimator:
+    """Return a candidate fitted on the training rows: the search's own fit, if it has one."""
+    params, make = getattr(selection, which).params, selection.curve.make_model
+    if isinstance(fitted, RuleCV):
+        for own in ("best", "chosen"):
+            if getattr(fitted.selection_, own).params == params:
+                return fitted.model(own)
+    keywords = wrappers.fit_keywords(make and make(params), **train.fitted_with)
+    return selection.refit(train.X, train.y, which=which, **keywords)
 
 
 def _common_metric(metrics: Mapping[str, Metric]) -> Metric:

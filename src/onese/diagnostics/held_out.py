@@ -24,15 +24,24 @@ Scoring = str | Callable[..., float] | None
 
 def scorer_for(metric: object, search: BaseEstimator) -> str | None:
     """Return the scorer that ``metric=`` names, unless that is about one of the search's own."""
-    own, asked = getattr(search, "scoring", None), look_up(metric)
-    if asked is None or (callable(own) and not describe_scorer(own).certain):
+    own = getattr(search, "scoring", None)
+    if metric is None or (callable(own) and not describe_scorer(own).certain):
         return None
-    held = own if isinstance(own, Mapping | list | tuple | set) else ()
 
-    def is_asked(name: str) -> bool:
-        return name == metric or getattr(look_up(name), "label", None) == asked.label
+    def label(name: object) -> object:
+        return known.label if (known := look_up(name)) else name
 
-    return None if any(map(is_asked, held)) else next(filter(is_asked, get_scorer_names()), None)
+    if isinstance(own, Mapping | list | tuple | set) and label(metric) in map(label, own):
+        return None
+    names = [
+        *get_scorer_names(),
+        *(("deviance", "concordance") if isinstance(search, RuleCV) else ()),
+    ]
+    return (
+        str(metric)
+        if metric in names
+        else next((n for n in names if label(n) == label(metric)), None)
+    )
 
 
 def score(
@@ -45,25 +54,17 @@ def score(
     metric: object,
 ) -> tuple[float, Metric]:
     """Return a model's value on a split's test rows, as it is shown, and the metric's name."""
-    test = sample.take(split[1])
     if isinstance(search, RuleCV):
-        X, y, (train, rows) = sample.X, sample.y, split
+        X, y, _, weights, offset = sample
         return score_held_out(
-            search,
-            model,
-            X,
-            y,
-            train,
-            rows,
-            scoring=scoring,
-            sample_weight=sample.sample_weight,
-            offset=sample.offset,
+            search, model, X, y, *split, scoring=scoring, sample_weight=weights, offset=offset
         )
+    test = sample.take(split[1])
     scorer, key = (scoring, None) if scoring else _own_scorer(search, model, metric)
     if test.offset is not None:
         _bind_offset(wrappers.layers(model)[-1], test.offset)
-    weights = {} if test.sample_weight is None else {"sample_weight": test.sample_weight}
-    value = check_scoring(model, scorer)(model, test.X, test.y, **weights)
+    weighted = {} if test.sample_weight is None else {"sample_weight": test.sample_weight}
+    value = check_scoring(model, scorer)(model, test.X, test.y, **weighted)
     value = value[key] if isinstance(value, Mapping) else value
     stated = describe_scorer(scorer, model)
     if scoring or stated.certain or not hasattr(search, "scoring"):
@@ -86,11 +87,11 @@ def _own_scorer(
         wanted = metric or preset or (refit if refit in held else None)
         key = cv_results.choose_metric(held, None if wanted is None else str(wanted))
         return scorer[key] if isinstance(scorer, Mapping) else scorer, key
-    leaves_one_out = isinstance(search, RidgeCV) and search.cv is None
-    takes_none = not hasattr(search, "scoring") or hasattr(search, "curve_")
+    # A regressor that takes no scorer, and RidgeCV's own leave-one-out, go by squared error.
+    is_built_in = not hasattr(search, "scoring") or (isinstance(search, RidgeCV) and not search.cv)
     if (
         scorer is None
-        and (leaves_one_out or takes_none)
+        and is_built_in
         and hasattr(model, "predict")
         and not hasattr(model, "classes_")
     ):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator
 
 from onese.core import Curve
 from onese.core.columns import is_number
@@ -92,11 +92,11 @@ def inclusion(
     if not (is_number(fraction) and 0 < fraction < 1):
         raise ValueError(f"fraction={fraction!r}. Pass a share between 0 and 1, such as 0.5.")
     sample = Sample.checked(X, y, groups=groups, sample_weight=sample_weight, offset=offset)
-    strata = np.asarray(y) if is_classifier(estimator) and np.ndim(y) == 1 else None
+    strata = sample.strata(estimator)
     subsamples = draw_subsamples(
         count_rows(X), strata, sample.groups, fraction, n_resamples, random_state
     )
-    tasks = [(estimator, sample, rows, rule, how) for rows in subsamples]
+    tasks = [(estimator, sample, rows, rule, how, rows is subsamples[0]) for rows in subsamples]
     runs = run_all(_run, tasks, n_jobs, "Subsamples")
 
     # A step may put out other features for each subsample, so they are matched by name.
@@ -105,6 +105,7 @@ def inclusion(
     for number, run in enumerate(runs):
         best[number, names.get_indexer(pd.Index(run.best))] = True
         chosen[number, names.get_indexer(pd.Index(run.chosen))] = True
+    assert runs[0].curve is not None
     return Inclusion(
         pd.DataFrame(best, columns=names),
         pd.DataFrame(chosen, columns=names),
@@ -149,11 +150,16 @@ class _Run(NamedTuple):
     names: list[str]
     best: list[str]
     chosen: list[str]
-    curve: Curve
+    curve: Curve | None  # only the first is kept
 
 
 def _run(
-    estimator: BaseEstimator, sample: Sample, rows: np.ndarray, rule: Rule | None, how: Keywords
+    estimator: BaseEstimator,
+    sample: Sample,
+    rows: np.ndarray,
+    rule: Rule | None,
+    how: Keywords,
+    is_first: bool,
 ) -> _Run:
     fitted, selection = rerun(estimator, sample, rows, rule, how, "inclusion")
     part, columns = sample.take(rows), getattr(sample.X, "columns", None)
@@ -178,9 +184,7 @@ def _run(
     # Those that a selector dropped could have been kept too.
     offered = wrappers.names_out(others, data.names) if len(others) < len(steps) else None
     in_best, in_chosen = (np.array(each.labels)[each.used].tolist() for each in pair)
-    curve = selection.curve.replace(
-        coefs=None, feature_names=None, make_model=None, rule=selection.rule
-    )
+    curve = selection.to_onese_curve() if is_first else None
     return _Run([*(offered or ()), *best.labels, *chosen.labels], in_best, in_chosen, curve)
 
 

@@ -15,6 +15,7 @@ from sklearn.utils import _safe_indexing, indexable
 from onese.core.errors import Keywords
 from onese.core.rules import Rule
 from onese.core.selection import Selection
+from onese.estimators import RuleCV, strata_of
 from onese.sizing import wrappers
 from onese.sizing.data import Matrix, Target, count_rows
 from onese.sizing.settings import spare_the_data
@@ -46,6 +47,10 @@ class Sample(NamedTuple):
         """Return these rows of every part."""
         return Sample._make([None if part is None else _safe_indexing(part, rows) for part in self])
 
+    def strata(self, estimator: BaseEstimator) -> np.ndarray | None:
+        """Return the classes or events that a search's rows should be spread evenly by."""
+        return strata_of(wrappers.layers(estimator)[-1], self.y)
+
     @property
     def fitted_with(self) -> dict[str, np.ndarray]:
         """The weights and the offset, if there are any, by their keywords."""
@@ -76,7 +81,7 @@ def rerun(
     cv = _on_rows(getattr(search, "cv", None), rows)
     if cv is not None:
         search.cv = cv
-    is_ours = hasattr(search, "to_onese_curve")  # which know their sizes, and take any groups
+    is_ours = isinstance(search, RuleCV)  # which know their sizes, and take any groups
     by_group = needs_groups(cv) or (is_ours and isinstance(cv, Integral | None))
     keywords = wrappers.fit_keywords(getattr(search, "estimator", None), **part.fitted_with)
     keywords["groups"] = part.groups if by_group else None

@@ -29,6 +29,8 @@ class Shown(NamedTuple):
     band: bool = False
     train: bool = False
     splits: bool = False
+    bars: bool = True
+    top_axis: bool = True
 
 
 def caption(selection: Selection, *, latex: bool = False) -> str:
@@ -64,17 +66,22 @@ def panel_text(curve: Curve, panel: Shown) -> str:
     if panel.kind == "paths":
         return _paths(curve, panel)
     names = words.listed([words.param_name(curve, n) for n in (curve.param, *curve.others)])
+    inside = "" if curve.se is None else "; filled points lie within the threshold"
     if panel.kind == "grid":
-        return f"{_metric(curve)} at each {names}; the region within the threshold is outlined."
+        outline = "" if curve.se is None else "; the region within the threshold is outlined"
+        return f"{_metric(curve)} at each {names}{_se(curve)}{outline}."
     if panel.kind == "profiles":
-        return f"{_metric(curve)} of {len(curve):,} candidates against {names}{_se(curve)}."
+        bar = _se(curve, "the best one’s bar shows")
+        return f"{_metric(curve)} of {len(curve):,} candidates against {names}{bar}{inside}."
     if panel.kind == "ranking":
-        return f"{_metric(curve)} of the candidates, best first{_se(curve, 'bars show')}."
-    details = _se(curve, "the band shows" if panel.band else "bars show")
+        rows = "the best candidate of each kind" if curve.others else "each candidate"
+        return f"{_metric(curve)} of {rows}{_se(curve, 'bars show')}{inside}."
+    details = _se(curve, "the band shows" if panel.band else "bars show" if panel.bars else None)
+    details += inside if panel.bars and not panel.band else ""
     details += "; thin lines show the separate splits" if panel.splits else ""
     details += "; the training curve is drawn too" if panel.train else ""
-    if curve.size is not None and not words.size_is_x(curve) and not _is_by_size(curve, panel):
-        details += f"; the top axis gives {_size(curve)}"
+    is_on_top = curve.size is not None and not (words.size_is_x(curve) or _is_by_size(curve, panel))
+    details += f"; the top axis gives {_size(curve)}" if is_on_top and panel.top_axis else ""
     return f"{_metric(curve)} against {_axis(curve, panel)}{details}."
 
 
@@ -112,7 +119,7 @@ def _paths(curve: Curve, panel: Shown) -> str:
     if event := words.event(curve.model):
         what += f" for {event}"
     scale = ", per standard deviation of each feature," if panel.per_sd else ""
-    return f"{what}{scale} against {_axis(curve, panel)}."
+    return f"{what}{scale} against {_axis(curve, panel)}; labels name features of the chosen model."
 
 
 def _metric(curve: Curve) -> str:

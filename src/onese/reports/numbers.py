@@ -14,8 +14,10 @@ _NAMED = re.compile(r"([A-Z]\w+)\((?:\w+=.*)?\)|<function (?:\S+\.)?(\w+) at \w+
 def number(value: object, digits: int = 3) -> str:
     """Format a number to some significant digits, never rounding a whole part.
 
-    An estimator or a function goes by its name.
+    An estimator or a function goes by its name, and a Pipeline by those of its steps.
     """
+    if isinstance(steps := getattr(value, "steps", None), list):  # a Pipeline
+        return " + ".join(number(step) for _, step in steps)
     if not is_number(value):
         # Known by its text, since that is all that a saved record keeps.
         named = _NAMED.fullmatch(_in_full(value))
