@@ -5,7 +5,7 @@ from matplotlib.collections import QuadMesh
 from matplotlib.colorbar import Colorbar
 from matplotlib.colors import LinearSegmentedColormap, Normalize, TwoSlopeNorm
 from matplotlib.text import Text
-from matplotlib.transforms import offset_copy
+from matplotlib.transforms import Bbox, TransformedBbox, offset_copy
 
 from onese.core import Curve
 from onese.core.columns import codes, dense_rank
@@ -45,7 +45,8 @@ def draw_grid(panel: Panel, marks: Marks, y_scale: YScale, may_grow: bool) -> li
         inside = np.zeros((n_rows, n_columns), dtype=bool)
         inside[cells] = threshold.inside
         look = threshold_look(panel, marks, number)
-        panel.line("threshold", *_outline(inside), lw=1.3, zorder=2.4, clip_on=False, **look)
+        line = panel.line("threshold", *_outline(inside), lw=1.3, zorder=2.4, **look)
+        line.set_clip_box(TransformedBbox(Bbox.unit().padded(0.01), ax.transAxes))  # whole at edges
     for places, draw in ((xs, ax.vlines), (ys, ax.hlines)):
         if places.simpler_side and places.unordered:  # the arrow says nothing of these values
             across = (n_rows if places is xs else n_columns) - 0.5
@@ -112,7 +113,7 @@ def _draw_cells(
     means[cells] = curve.mean
     near = curve.mean[curve.loss <= cutoff]
     low, high = near.min(), near.max()
-    norm, strengths = Normalize(low, high), [(0, 0.05), (1, 0.65)]
+    norm, strengths = Normalize(low, high), [(0.0, 0.05), (1.0, 0.65)]
     if marks.thresholds and not isinstance(level := marks.thresholds[0].value, np.ndarray):
         # Half the colours for each side, with a step just outside the threshold.
         nudge = 1e-9 * max(abs(low), abs(high)) or 1e-9

@@ -141,7 +141,8 @@ def _flow(
     entries: Sequence[Entry], room: float, font: FontProperties
 ) -> tuple[list[tuple[str, float, float]], float]:
     """Return each entry's text, left and top, and the height of them all."""
-    em, places = font.get_size_in_points(), []
+    em = font.get_size_in_points()
+    places: list[tuple[str, float, float]] = []
     x, top, bottom = np.inf, 0.0, 0.0
     for entry in entries:
         content = wrap(entry.phrase, room - em * (_indent(entry) + 0.3), font)

@@ -28,9 +28,10 @@ _LEAST_FILLED = 0.25  # of a grid's cells
 def pick_kind(curve: Curve, kind: str | None, how: Keywords, options: Keywords) -> str:
     """Return the figure to draw. ``options`` are the keywords that only the curve takes."""
     one_of(kind, "kind", (None, *KINDS))
-    given = [name for name, value in options.items() if value is not None and value is not False]
+    # band=False asks for bars; for the other options, False is the default.
+    given = [k for k, v in options.items() if v is not None and (v is not False or k == "band")]
     if kind is None:
-        return "curve" if given or options.get("band") is False else _default_kind(curve, how)
+        return "curve" if given else _default_kind(curve, how)
     if given and kind != "curve":
         raise refusal(given[0], f"it is an option of the curve, and this figure is the {kind}")
     if kind == "grid" and filled_share(curve) < _LEAST_FILLED:

@@ -17,7 +17,7 @@ from onese.figures.marks import Marks
 from onese.figures.panel import Panel
 from onese.figures.searches import key, parameters, room
 from onese.figures.searches.ranking import draw_dots
-from onese.figures.ticks import use_plain_ticks
+from onese.figures.ticks import RoomyLocator, use_plain_ticks
 from onese.figures.xaxis import XPositions, draw_x_axis, place_sizes
 from onese.figures.yaxis import YScale, label_errors, leave_out_far
 from onese.reports.numbers import number
@@ -164,6 +164,17 @@ def _rows_that_fit(whole: Panel, profiles: list[Profile], places: list[Place], s
     return max(int(np.searchsorted(em * (_KEY_HEIGHT + heights.cumsum()), whole.height)), 1)
 
 
+def _pad_ends(panel: Panel, xs: XPositions) -> None:
+    """Keep ticks off a panel's ends, where their labels would meet the next panel's."""
+    locator = panel.ax.xaxis.get_major_locator()
+    margin = min(1.5 * panel.font.get_size_in_points() / panel.width, 0.2)
+    panel.ax.set_xmargin(0.04 if xs.scale == "even" else margin)
+    if isinstance(locator, RoomyLocator):
+        ends = xs.to_even(np.array([np.nanmin(xs.at), np.nanmax(xs.at)]))
+        low, high = xs.from_even(ends + np.ptp(ends) * margin * np.array([-0.4, 0.4]))
+        locator.span = max(low, locator.span[0]), min(high, locator.span[1])
+
+
 def _draw_panel(
     whole: Panel,
     marks: Marks,
@@ -183,7 +194,7 @@ def _draw_panel(
     panel.font, panel.scale = font, whole.scale
     panel.width = span * (whole.width - slots.left + slots.gap / 2) / slots.columns - slots.gap
     draw_x_axis(panel, xs)
-    ax.set_xmargin(min(1.2 * em / panel.width, 0.2) if xs.scale != "even" else 0.04)
+    _pad_ends(panel, xs)
     ticks = parameters.name_ticks(panel, profile.tick_names) if profile.tick_names else 1.3 * em
     label = text.LINE_HEIGHT * em * (ax.get_xlabel().count("\n") + 1)
     slots.below[row] = max(slots.below[row], ticks + label + em)

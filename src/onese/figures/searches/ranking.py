@@ -50,7 +50,8 @@ def draw_ranking(panel: Panel, marks: Marks, y_scale: YScale, may_grow: bool) ->
     entries = key.explain(panel, marks, [names[int(at[each])] for each in marks.positions])
     if remark := _describe_rows(marks, rows, kinds, len(rows) == len(listed)):
         entries.append(key.remark(panel, remark))
-    left = 0.85 * gutter if panel.width < 24 * em else 0
+    over_names = 0.85 * gutter if may_grow else max(gutter - _USUAL_MARGIN * em, 0)
+    left = over_names if panel.width < 24 * em else 0
     most = (
         np.inf
         if may_grow

@@ -50,7 +50,7 @@ def give_up(panel: Panel, left: float = 0, below: float = 0) -> None:
         and not (isinstance(figure, FittedFigure) or figure.get_layout_engine())
     ):
         box = ax.get_position()
-        box.p0 += box.size * (left / panel.width, below / panel.height)
+        box.p0 += (box.width * left / panel.width, box.height * below / panel.height)
         ax.set_position(box)
         ax.set_in_layout(True)
     panel.width, panel.height = panel.width - left, panel.height - below
