@@ -198,7 +198,8 @@ def test_a_caption_has_the_model_the_rows_the_folds_and_each_panel(fold_curve):
         "deviation of each feature, against λ; labels name features of the chosen model. (B) "
         "Cross-validated mean squared error against λ; bars show ±1 standard error (SE) across "
         "folds; filled points lie within the threshold; the top axis gives the number of nonzero "
-        "coefficients. Simpler means larger λ. The lowest mean, "
+        "coefficients. Vertical lines mark the best model and the chosen one. "
+        "Simpler means larger λ. The lowest mean, "
     )
 
 

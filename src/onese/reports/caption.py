@@ -49,6 +49,9 @@ def figure_caption(
     shown = [panel_text(curve, panel) for panel in panels] or [_any_figure(curve)]
     if len(shown) > 1:
         shown = [f"({letter}) {text}" for letter, text in zip(ascii_uppercase, shown, strict=False)]
+    if selections and any(panel.kind in ("curve", "paths") for panel in panels):
+        choices = "each rule’s choice" if selections[1:] else "the chosen one"
+        shown.append(f"Vertical lines mark the best model and {choices}.")
     whole = " ".join([design(curve), *shown, result(curve, selections)])
     return escape(whole) if latex else whole
 

@@ -217,9 +217,8 @@ def _inclusion(result: Inclusion) -> TextTable:
 
 def inclusion_caption(result: Inclusion, most: int = MOST_FEATURES, *, latex: bool = False) -> str:
     """Return the caption of the figure that shows at most so many features."""
-    first, *others = _on_inclusion(result, most)
-    marks = "Hollow diamonds show the best model, and filled marks the chosen one."
-    whole = " ".join([first, marks, *others])
+    marks = "Hollow diamonds are for the best model, and filled circles for the chosen one."
+    whole = " ".join([*_on_inclusion(result, most), marks])
     return escape(whole) if latex else whole
 
 
@@ -238,7 +237,7 @@ def _on_inclusion(result: Inclusion, most: int) -> list[str]:
     sentences = [
         f"Share of {len(result.subsamples):,} subsamples in which each feature was kept; each has "
         f"{rows} of the {result.n_rows:,} rows, {drawn}.",
-        f"In each, the {model} was tuned anew by {curve.splits.name}: the best model has the "
+        f"Each time, the {model} was tuned anew by {curve.splits.name}: the best model has the "
         f"{'highest' if curve.greater_is_better else 'lowest'} cross-validated "
         f"{words.in_sentence(words.metric_name(curve))}, and the chosen one is the simplest "
         f"({words.order(curve)}) within {curve.rule.label} of it.",
