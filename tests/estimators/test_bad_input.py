@@ -73,6 +73,13 @@ def test_categories_are_refused_by_name(model):
         clone(model).fit(X.assign(stage=pd.Categorical(np.arange(60) % 4 + 1)), EVENT)
 
 
+def test_categories_in_polars_are_refused_too():
+    pl = pytest.importorskip("polars")
+    stage = pl.Series(["1", "2"] * 30, dtype=pl.Categorical)
+    with pytest.raises(ValueError, match=r"\['stage'\] hold text, categories"):
+        ElasticNetPathCV().fit(pl.DataFrame({"age": TIME, "sex": EVENT > 0, "stage": stage}), TIME)
+
+
 def test_missing_values_are_refused_by_column():
     holed = X.assign(sex=X.sex.mask(X.sex > 1).astype("Float64"), bmi=np.inf)
     with pytest.raises(ValueError, match=r"columns 'sex', 'bmi'\."):

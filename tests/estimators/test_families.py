@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import config_context
 from sklearn import model_selection as ms
 from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer
@@ -54,6 +55,14 @@ def test_an_offset_is_needed_again_to_predict_and_refit(kind):
         kind(lambdas=2, cv=2).fit(X, Y[kind]).predict(X, offset=OFFSET)
 
 
+def test_an_offset_is_routed_as_metadata():
+    with config_context(enable_metadata_routing=True):
+        model, y = PoissonPathCV(lambdas=5).set_fit_request(offset=True), Y[PoissonPathCV]
+        pipeline = make_pipeline(FunctionTransformer(), model).fit(X, y, offset=OFFSET)
+        found = onese.select(pipeline).refit(X, y, offset=OFFSET).predict(X, offset=OFFSET)
+    np.testing.assert_allclose(found, model.predict(X, offset=OFFSET), rtol=1e-6)
+
+
 def test_a_poisson_offset_is_an_exposure():
     y = Y[PoissonPathCV]
     model = PoissonPathCV(0, lambdas=[0.1], standardize=False).fit(X, y, offset=OFFSET)
@@ -92,8 +101,9 @@ def test_forced_features_are_in_every_model(kind):
     model = kind(lambdas=8, penalty_factor={"sex": 0, "age": 0, "b": np.inf}).fit(X, Y[kind])
     assert model.coef_path_[:, :2].all() and not model.coef_path_[:, 3].any()
     assert model.curve_.size[0] == 2 and model.curve_.model.forced == ("age", "sex")
-    listed = kind(lambdas=8, penalty_factor=[0, 0, 1, np.inf, 1]).fit(X, Y[kind])
-    np.testing.assert_array_equal(listed.coef_path_, model.coef_path_)
+    for factors in [0, 0, 1, np.inf, 1], {0: 0, "x1": 0, 3: np.inf}:
+        unnamed = kind(lambdas=8, penalty_factor=factors).fit(X.to_numpy(), Y[kind])
+        np.testing.assert_array_equal(unnamed.coef_path_, model.coef_path_)
 
 
 def test_with_only_forced_signal_the_simplest_model_is_least_squares_on_them():

@@ -17,6 +17,7 @@ from onese.sources.splitters import Split, describe_splitter, shuffled_folds
 
 CV: TypeAlias = "int | BaseCrossValidator | Iterable[Split] | None"
 Seed = int | np.random.RandomState | None
+MOST_KEPT = 10  # training rows for each test row
 
 
 def strata_of(estimator: BaseEstimator, y: Target) -> np.ndarray | None:
@@ -42,7 +43,7 @@ class Folds(Sequence[Split]):
         self.tests: list[np.ndarray] = []
         self._trains: list[np.ndarray | None] = []
         self._rows = rows = np.arange(len(y))
-        is_splitter = hasattr(cv, "split") or isinstance(cv, str)
+        is_splitter = isinstance(cv, str) or not isinstance(cv, Iterable)
         splits = (
             check_cv(cv).split(X, y if strata is None else strata, groups) if is_splitter else cv
         )
@@ -50,10 +51,13 @@ class Folds(Sequence[Split]):
             # A rare class is spread as far as it goes, and need not be in every test fold.
             warnings.filterwarnings("ignore", "The least populated class")
             for train, test in splits:
-                self.tests.append(rows[test])
+                train, test = rows[train], rows[test]
                 # Kept for every split of leave-one-out, the other rows would take quadratic memory.
-                is_the_rest = np.array_equal(rows[train], np.delete(rows, rows[test]))
-                self._trains.append(None if is_the_rest else rows[train])
+                is_the_rest = len(train) > MOST_KEPT * len(test) and np.array_equal(
+                    train, np.delete(rows, test)
+                )
+                self._trains.append(None if is_the_rest else train)
+                self.tests.append(test)
         if not self.tests:
             raise ValueError(
                 "cv gave no splits. A generator can be used only once: pass a splitter or a list."
@@ -71,8 +75,9 @@ class Folds(Sequence[Split]):
 
     def are_small(self) -> bool:
         """Tell whether these are K folds of under 3 rows each, where cv.glmnet counts by rows."""
-        is_k_fold = self.design.test_ratio is None and all(t is None for t in self._trains)
-        return is_k_fold and sum(map(len, self.tests)) < 3 * len(self)
+        if self.design.test_ratio is not None or sum(map(len, self.tests)) >= 3 * len(self):
+            return False
+        return all(len(train) + len(test) == len(self._rows) for train, test in self)
 
     def check_weights(self, weights: np.ndarray, *, tests_too: bool = True) -> None:
         """Refuse a split that has nothing to fit on, or nothing to score."""

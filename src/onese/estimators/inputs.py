@@ -24,13 +24,11 @@ def features(
     model: BaseEstimator, X: Matrix, *, reset: bool = True, for_tree: bool = False
 ) -> np.ndarray:
     """Return X as floats, dense or CSR. An error names the columns at fault."""
-    if isinstance(X, pd.DataFrame):
-        others = X.select_dtypes(exclude=["number", "bool"])
-        if refused := [name for name, column in others.items() if not _holds_numbers(column)]:
-            raise ValueError(
-                f"The columns {refused} hold text, categories or dates. Encode them as numbers "
-                "first, as with pandas.get_dummies(X, drop_first=True)."
-            )
+    if refused := _not_numeric(X):
+        raise ValueError(
+            f"The columns {refused} hold text, categories or dates. Encode them as numbers first, "
+            "as with pandas.get_dummies(X, drop_first=True)."
+        )
     rows = validate_data(
         model,
         X,
@@ -52,8 +50,16 @@ def features(
     return rows
 
 
-def _holds_numbers(column: pd.Series) -> bool:
-    return column.dtype == object and not any(isinstance(value, str) for value in column)
+def _not_numeric(X: Matrix) -> list[object]:
+    """Return the names of a pandas or polars frame's columns that aren't plain numbers."""
+    if not isinstance(X, pd.DataFrame):
+        kinds = X.schema.items() if isinstance(getattr(X, "schema", None), Mapping) else ()
+        return [name for name, kind in kinds if not kind.is_numeric() and str(kind) != "Boolean"]
+    return [
+        name
+        for name, column in X.select_dtypes(exclude=["number", "bool"]).items()
+        if column.dtype != object or any(isinstance(value, str) for value in column)
+    ]
 
 
 def feature_names(model: BaseEstimator) -> list[str]:
@@ -110,7 +116,7 @@ def row_offsets(offset: ArrayLike, n: int, n_outputs: int) -> np.ndarray:
     return values
 
 
-def penalty_factors(given: PenaltyFactor, model: BaseEstimator) -> np.ndarray:
+def penalty_factors(given: PenaltyFactor, model: BaseEstimator, X: Matrix) -> np.ndarray:
     """Return a factor for each column that the model has seen, from an array or by name."""
     if given is None:
         return np.ones(model.n_features_in_)
@@ -118,7 +124,8 @@ def penalty_factors(given: PenaltyFactor, model: BaseEstimator) -> np.ndarray:
     if isinstance(given, pd.Series) and not pd.api.types.is_integer_dtype(given.index):
         given = {str(name): factor for name, factor in given.items()}
     if isinstance(given, Mapping):
-        known = set(names)
+        labels = getattr(X, "columns", range(len(names)))  # an array's are its positions
+        known = dict(zip(labels, names, strict=True)) | {name: name for name in names}
         if unknown := [name for name in given if name not in known]:
             remedy = f"Use its column names: {listed(names)}."
             if not hasattr(model, "feature_names_in_"):
@@ -127,7 +134,8 @@ def penalty_factors(given: PenaltyFactor, model: BaseEstimator) -> np.ndarray:
                     "set_output(transform='pandas') on the Pipeline."
                 )
             raise ValueError(f"penalty_factor names {listed(unknown)}, not in X. {remedy}")
-        given = [given.get(name, 1.0) for name in names]
+        by_name = {known[label]: factor for label, factor in given.items()}
+        given = [by_name.get(name, 1.0) for name in names]
     factors = np.array(given)
     if factors.shape != (len(names),) or factors.dtype.kind not in "biuf":
         raise ValueError(

@@ -39,6 +39,9 @@ class PenalisedModel(BaseEstimator):
 
     _name: ClassVar[str]
     _ratio: ClassVar[str | None] = None
+    # Nobody can set the requests of a model that a refit makes, under scikit-learn's routing.
+    __metadata_request__fit: ClassVar = {"sample_weight": True, "offset": True}
+    __metadata_request__predict: ClassVar = {"offset": True}
 
     def __init__(
         self,
@@ -119,7 +122,7 @@ class PenalisedModel(BaseEstimator):
             raise ValueError(f"y has no {lack} in rows of positive weight, so no model fits it.")
         family, self.has_offset_ = self._family(truth), offset is not None
         shift = None if offset is None else inputs.row_offsets(offset, len(y), family.n_outputs)
-        factors, usable = inputs.penalty_factors(self.penalty_factor, self), rows
+        factors, usable = inputs.penalty_factors(self.penalty_factor, self, X), rows
         if (excluded := np.isinf(factors)).any():  # a column of zeros never enters
             usable, factors[excluded] = rows @ sparse.diags(1.0 * ~excluded), 1
         problem = Problem(usable, family, weights, shift, self.standardize, factors)

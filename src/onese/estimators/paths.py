@@ -168,7 +168,7 @@ class PathCV(RuleCV):
             )
         best = min(runs, key=lambda run: np.fmin.reduce(validation.loss(run.scores)))
         is_empty_first = not best.path.coefs[0][:, data.factors > 0].any()
-        spread = np.outer([-1, 1], data.problem.feature_sds)  # two rows with the SDs of X
+        is_constant = not data.problem.feature_sds.any()  # which spares the note a pass over X
         train = np.concatenate([validation.training_scores(run) for run in runs])
         return Results(
             kind="an estimator",
@@ -185,7 +185,7 @@ class PathCV(RuleCV):
             rule=self.rule,
             notes=(
                 *validation.folds.notes,
-                *constant_notes(spread, data.truth[data.weights > 0]),
+                *constant_notes(data.X if is_constant else None, data.truth[data.weights > 0]),
                 *inputs.on_the_weights(data.weights),
             ),
         )

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import assert_all_finite, check_array, column_or_1d
+from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from onese.core.errors import listed
@@ -25,21 +25,23 @@ def checked(y: Target, n: int, *, several: bool = False) -> np.ndarray:
     is_pair = target.shape[1:] == (2,) and sum(map(_is_binary, target.T)) == 1
     if target.dtype.names or (is_pair and (not several or _roles(y) == ["time", "event"])):
         raise ValueError("y holds survival times and events. Use onese.CoxPathCV for those.")
-    if not several or target.shape[1:] == (1,):
+    if target.ndim != 1 and (not several or target.shape[1:] in ((), (1,))):
         target = column_or_1d(y, warn=not several)
     if pd.isna(target).any():
         raise ValueError("y has missing values (NaN). Drop those rows.")
-    return _with_length(check_array(target, ensure_2d=False, dtype=None, input_name="y"), n)
+    if target.dtype.kind == "c" or (target.dtype.kind == "f" and np.isinf(target).any()):
+        raise ValueError("y has infinite or complex values. Pass real, finite numbers.")
+    if target.dtype == object:  # as pandas' nullable columns are
+        target = check_array(y, ensure_2d=False, dtype=None).reshape(target.shape)
+    return _with_length(target, n)
 
 
 def numbers(y: np.ndarray) -> np.ndarray:
     """Return a regression's y as floats."""
     try:
-        y = y.astype(float)
+        return y.astype(float)
     except ValueError:
         raise ValueError("y holds text. Pass numbers, or use a classifier for labels.") from None
-    assert_all_finite(y, input_name="y")
-    return y
 
 
 def counts(y: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.base import is_classifier
+from sklearn.base import is_regressor
 
 from onese.core.selection import find_best, within
 from onese.core.splits import Splits, split_mean
@@ -16,7 +16,7 @@ from onese.estimators.scoring import CELLS, Scoring
 from onese.solvers.folds import cross_validate
 from onese.solvers.problem import Path
 
-USUAL_COUNT, FURTHER_COUNT, MOST_LAMBDAS = 100, 25, 400
+USUAL_COUNT, FURTHER_COUNT, MOST_LAMBDAS = 100, 25, 1000
 SETTLED = 1e-4  # a coefficient's relative change in one step of the grid
 SEPARATED = 0.999  # of the deviance explained, past which coefficients only grow
 
@@ -64,7 +64,12 @@ class Validation:
                 most = min(np.count_nonzero(self.data.problem.feature_sds), n - 1)
                 return found._replace(is_complete=found.path.coefs[-1].any(axis=0).sum() >= most)
             steps = (lambdas[1] / lambdas[0]) ** np.arange(1, FURTHER_COUNT + 1)
-            more = self._validate(l1_ratio, found.path.lambdas[-1] * steps, n_jobs)
+            try:
+                more = self._validate(l1_ratio, found.path.lambdas[-1] * steps, n_jobs)
+            except (
+                ValueError
+            ):  # no finite fit lies there, so the best stays at the edge, with a note
+                break
             path = Path.join([found.path, more.path])
             longer = Validated(l1_ratio, path, np.vstack([found.scores, more.scores]))
             if find_best(self.loss(longer.scores)) < len(loss) - 1:
@@ -128,7 +133,7 @@ class Validation:
     def _has_settled(self, path: Path) -> bool:
         """Tell whether the last step of a path changed the fit by next to nothing."""
         last = path.part(slice(-1, None))
-        if is_classifier(self.model) and self.data.problem.deviance_ratio(last)[0] > SEPARATED:
+        if not is_regressor(self.model) and self.data.problem.deviance_ratio(last)[0] > SEPARATED:
             return True
         before, after = path.coefs[-2:, :, self.data.factors > 0]
         used = after != 0
