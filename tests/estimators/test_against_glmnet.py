@@ -36,6 +36,7 @@ def fit(case, container):
     factors = {
         "none": None,
         "forced": np.arange(X.shape[1]) >= 2,
+        "excluded": np.resize([np.inf, 1, 4], X.shape[1]),
         "adaptive": np.resize([0.5, 1, 4], X.shape[1]),
     }
     model = KINDS[case.family](case.alpha, lambdas=30, cv=PredefinedSplit(data.fold))

@@ -47,6 +47,10 @@ def _absolute(truth: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     return np.abs(predicted - truth)
 
 
+def _relative(truth: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    return np.abs(predicted - truth) / np.maximum(np.abs(truth), np.finfo(float).eps)
+
+
 def _root(truth: np.ndarray, means: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.sqrt(np.abs(means))
 
@@ -179,6 +183,7 @@ FOR_NUMBERS = {
     SQUARED_ERROR: Formula("value", _squared),
     "neg_root_mean_squared_error": Formula("value", _squared, _root),
     "neg_mean_absolute_error": Formula("value", _absolute),
+    "neg_mean_absolute_percentage_error": Formula("value", _relative),
     "neg_mean_poisson_deviance": POISSON_DEVIANCE,
     "r2": Formula("value", _squared, _r2),
 }

@@ -92,6 +92,7 @@ cases <- read.table(header = TRUE, text = "
   small     gaussian    0.5   TRUE     TRUE        mae     none     FALSE  -
   small     binomial    0     FALSE    TRUE        default none     FALSE  -
   zeros     gaussian    1     TRUE     TRUE        default none     FALSE  -
+  insurance poisson     1     FALSE    TRUE        default excluded TRUE   -
   insurance poisson     1     FALSE    TRUE        default none     TRUE   -
   insurance poisson     0.5   TRUE     TRUE        mse     forced   TRUE   -
   insurance poisson     0     FALSE    FALSE       mae     none     TRUE   -
@@ -122,7 +123,8 @@ for (i in seq_len(nrow(cases))) {
     alpha = case$alpha, standardize = case$standardize,
     control = list(thresh = if (case$family == "cox") 1e-15 else 1e-20, maxit = 1e7),
     penalty.factor = switch(case$factors,
-      none = rep(1, ncol(x)), forced = 1 * (seq_len(ncol(x)) > 2), adaptive = rep_len(c(0.5, 1, 4), ncol(x))
+      none = rep(1, ncol(x)), forced = 1 * (seq_len(ncol(x)) > 2), adaptive = rep_len(c(0.5, 1, 4), ncol(x)),
+      excluded = rep_len(c(Inf, 1, 4), ncol(x))
     )
   )
   if (case$offset) {
