@@ -1,30 +1,25 @@
-# Times one R fit for paths.py, which passes: folder, rows, model, l1_ratio.
+# Prints the CPU seconds of a default cv.glmnet. paths.py passes a folder, the family and alpha.
+suppressMessages(library(glmnet))
 arguments <- commandArgs(TRUE)
 read <- function(name) {
   path <- file.path(arguments[1], name)
   readBin(path, "double", file.size(path) / 8)
 }
-x <- matrix(read("X"), as.integer(arguments[2]), byrow = TRUE)
-y <- read("y")
+shape <- read("shape")
+x <- if (file.exists(file.path(arguments[1], "rows"))) {
+  Matrix::sparseMatrix(read("rows"), read("columns"), x = read("X"), dims = shape, index1 = FALSE)
+} else {
+  matrix(read("X"), shape[1], byrow = TRUE)
+}
+y <- matrix(read("y"), shape[1], byrow = TRUE)
+y <- if (arguments[2] == "cox") survival::Surv(y[, 1], y[, 2]) else drop(y)
 folds <- read("folds")
 
-if (arguments[3] == "tree") {
-  data <- data.frame(y, x)
-  control <- rpart::rpart.control(
-    cp = 0, minbucket = 5, minsplit = 10, xval = folds, maxcompete = 0, maxsurrogate = 0
-  )
-  work <- function() rpart::rpart(y ~ ., data, control = control)
-} else {
-  suppressMessages(library(glmnet))
-  work <- function() {
-    cv.glmnet(x, y, family = arguments[3], alpha = as.numeric(arguments[4]), foldid = folds)
-  }
-}
-
 times <- c()
-while (length(times) < 15 && sum(times) < 3) {
-  start <- Sys.time()
-  work()
-  times <- c(times, as.numeric(Sys.time() - start, units = "secs"))
+while (length(times) < 7 && sum(times) < 0.7) {
+  taken <- system.time(gcFirst = FALSE, suppressWarnings(
+    cv.glmnet(x, y, family = arguments[2], alpha = as.numeric(arguments[3]), foldid = folds)
+  ))
+  times <- c(times, taken[["user.self"]] + taken[["sys.self"]])
 }
 cat(min(times))
