@@ -110,3 +110,23 @@ def test_sizes(fold_curve):
     displays = [onese.plot(crowded, **size), onese.plot_path(fold_curve, **size)]
     for display in (*displays, onese.compare({"A": fold_curve, "B": fold_curve}, **size)):
         assert display.figure_.get_size_inches().tolist() == [5, 3]
+
+
+@pytest.mark.parametrize(
+    ("change", "stay"),
+    [
+        (lambda ax: None, True),
+        (lambda ax: ax.minorticks_off(), False),
+        (lambda ax: ax.set_xscale("linear"), False),
+        (lambda ax: ax.tick_params(bottom=False), False),
+    ],
+)
+def test_the_minor_ticks_of_a_log_axis_give_way(display, change, stay):
+    def pixels():
+        display.figure_.canvas.draw()
+        return bytes(display.figure_.canvas.buffer_rgba())
+
+    change(display.ax_)
+    before = pixels()
+    display.artists_["log_ticks"][0].set_visible(False)
+    assert (pixels() != before) == stay

@@ -7,13 +7,17 @@ import sys
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from matplotlib.figure import Figure
 from pytest import approx
 from text_boxes import drawn_texts
 
 import onese
 from onese import Curve, OneSE, PairedSE, Tolerance, plot
+from onese.core.columns import UNSET
 from onese.core.order import Order
+from onese.figures.xaxis import place_param
 
 
 def only(display, part):
@@ -432,3 +436,18 @@ def test_the_caption_describes_what_was_drawn(fold_curve):
     assert "band" in layered.caption() and "training" in layered.caption()
     assert "top axis" not in plot(fold_curve, style={"size_axis": False}).caption()
     assert "λ" in plain.caption() and "λ" not in plain.caption(latex=True)
+
+
+@given(
+    st.lists(st.sampled_from([0, 0.01, 0.5, 3, 700, None, "auto", "scale", UNSET]), min_size=1),
+    st.sampled_from(["smaller", "larger"]),
+    st.sampled_from([None, "log", "linear", "even"]),
+)
+def test_each_value_has_its_own_place_and_numbers_keep_their_order(values, way, scale):
+    n, order = len(values), Order("all", {"p": way})
+    curve = Curve(range(n), range(n), simpler=order, params={"p": values})
+    xs = place_param(curve, "p", scale)
+    places = set(zip(curve.params["p"].tolist(), xs.at.tolist(), strict=True))
+    assert len(places) == len(set(values)) == len(set(xs.at)) and np.isfinite(xs.at).all()
+    rising = [at for _, at in sorted(p for p in places if isinstance(p[0], int | float))]
+    assert rising == sorted(rising, reverse=xs.scale == "even" and way == "larger")

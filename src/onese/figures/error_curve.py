@@ -56,7 +56,9 @@ def shown_curve(panels: Sequence[Panel], against: str | None) -> Shown:
     def has(part: str) -> bool:
         return any(a.get_visible() for panel in panels for a in panel.artists.get(part, ()))
 
-    return Shown("curve", against, band=has("band"), train=has("train"), splits=has("splits"))
+    layers = {"band": has("band"), "train": has("train"), "splits": has("splits")}
+    bars = has("bars") or has("band") or any(panel.series for panel in panels)
+    return Shown("curve", against, output=None, bars=bars, top_axis=has("size_axis"), **layers)
 
 
 def draw_candidates(

@@ -55,6 +55,11 @@ class PlainFormatter(ScalarFormatter):
         if val:
             self._is_plain = False
 
+    def set_useLocale(self, val: bool | None) -> None:
+        super().set_useLocale(val)
+        if val:
+            self._is_plain = False
+
     def __call__(self, x: float, pos: int | None = None) -> str:
         return (
             self.format_ticks([x])[0] if self._is_plain or x in self.named else super().__call__(x)
@@ -188,12 +193,16 @@ class RoomyLocator(Locator):
         return ticks[(ticks >= low) & (ticks <= high) & (not whole or ticks % 1 == 0)]
 
 
+class NoMinorTicks(NullLocator):
+    """Marks an axis whose minor ticks the user hasn't set."""
+
+
 def use_plain_ticks(
     axis: Axis, locator: Locator | None = None, named: dict[float, object] | None = None
 ) -> None:
     """Give an axis these ticks in place of matplotlib's."""
     axis.set_major_locator(locator or RoomyLocator())
     axis.set_major_formatter(PlainFormatter(named))
-    axis.set_minor_locator(NullLocator())
+    axis.set_minor_locator(NoMinorTicks())
     for tick in axis.majorTicks:  # later ticks copy the first
         tick.label1.set(**text.PLAIN)

@@ -7,6 +7,8 @@ import numpy as np
 from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backend_bases import RendererBase
+from matplotlib.lines import Line2D
 from matplotlib.markers import TICKDOWN, TICKUP
 from matplotlib.transforms import Bbox, TransformedBbox
 
@@ -19,7 +21,13 @@ from onese.core.names import meaning
 from onese.core.selection import find_best
 from onese.figures import text
 from onese.figures.panel import Panel
-from onese.figures.ticks import PlainFormatter, RoomyLocator, tick_font, use_plain_ticks
+from onese.figures.ticks import (
+    NoMinorTicks,
+    PlainFormatter,
+    RoomyLocator,
+    tick_font,
+    use_plain_ticks,
+)
 from onese.reports import words
 
 AGAINST = (None, "param", "size", "log")
@@ -246,21 +254,37 @@ def _turn_cue(axis: Axis, side: int, _: Axes) -> None:
     axis.label.set_text(axis.get_label_text().replace(_CUES[-side], _CUES[side]))
 
 
+class _LogTicks(Line2D):
+    """Minor ticks as one line of markers: real ones would double the drawing time.
+
+    They give way when the user changes the scale or the minor ticks, or hides the ticks.
+    """
+
+    axes: Axes
+
+    def __init__(self, ax: Axes, span: tuple[float, float]) -> None:
+        powers = np.arange(np.floor(np.log10(span[0])), np.log10(span[1]) + 1)
+        at = np.outer(10**powers, range(1, 10)).ravel()
+        at = at[(at >= span[0]) & (at <= span[1])]
+        super().__init__(at, 0 * at, linestyle="none", color=rcParams["xtick.color"])
+        self.set(marker=TICKUP if rcParams["xtick.direction"] == "in" else TICKDOWN)
+        self.set(transform=ax.get_xaxis_transform(), markeredgecolor="auto")
+
+    def draw(self, renderer: RendererBase) -> None:
+        axis = self.axes.xaxis
+        if (
+            isinstance(axis.get_minor_locator(), NoMinorTicks)
+            and axis.majorTicks[0].tick1line.get_visible()
+        ):
+            super().draw(renderer)
+
+
 def _draw_log_ticks(panel: Panel, span: tuple[float, float]) -> None:
-    # One line of markers: as real minor ticks they would double the drawing time.
-    powers = np.arange(np.floor(np.log10(span[0])), np.log10(span[1]) + 1)
-    at = np.outer(10**powers, range(1, 10)).ravel()
-    at = at[(at >= span[0]) & (at <= span[1])]
-    panel.line(
-        "log_ticks",
-        at,
-        0 * at,
-        marker=TICKUP if rcParams["xtick.direction"] == "in" else TICKDOWN,
-        ms=rcParams["xtick.minor.size"],
-        mew=rcParams["xtick.minor.width"],
-        color=rcParams["xtick.color"],
-        transform=panel.ax.get_xaxis_transform(),
-    ).set_clip_box(TransformedBbox(Bbox([[0, -1], [1, 1]]), panel.ax.transAxes))
+    ticks = panel.ax.add_line(_LogTicks(panel.ax, span))
+    ticks.set_markersize(panel.scale * rcParams["xtick.minor.size"])
+    ticks.set_markeredgewidth(panel.scale * rcParams["xtick.minor.width"])
+    ticks.set_clip_box(TransformedBbox(Bbox([[0, -1], [1, 1]]), panel.ax.transAxes))
+    panel.add("log_ticks", ticks)
 
 
 def _tilt_crowded_categories(panel: Panel, xs: XPositions) -> None:
