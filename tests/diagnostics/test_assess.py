@@ -257,3 +257,14 @@ def test_searches_on_different_metrics_need_a_common_one():
         assess(both, X, y, 2)
     frame = assess(both, X, y, 2, scoring="r2").to_frame()
     assert frame["optimism"].isna().tolist() == [True, True, False, False]
+
+
+@pytest.mark.parametrize("n_jobs", [None, 2])
+def test_the_call_in_an_error_works_and_keeps_the_groups(n_jobs):
+    source, groups = GridSearchCV(Lasso(), {"tol": [0.1, 0.001]}, cv=2), np.arange(90) // 3
+    with pytest.raises(ValueError, match="simpler") as error:
+        assess(source, X, y, 3, groups=groups, n_jobs=n_jobs)
+    offered = eval(
+        str(error.value).partition("run: ")[2], globals(), {"source": source, "groups": groups}
+    )
+    assert offered.folds.equals(assess(source, X, y, 3, groups=groups, simpler="larger").folds)

@@ -5,6 +5,7 @@ import pytest
 from pytest import approx
 
 from onese import CorrelatedSE, Curve, OneSE, PairedSE, Tolerance, select, stability
+from onese.core.order import Order
 
 VALUES = np.random.default_rng(3).normal([[1.5], [1.2], [1.0], [1.1], [1.1]], 0.4, (5, 4))
 
@@ -57,3 +58,28 @@ def test_it_says_what_it_does_not_measure(fold_curve):
 def test_it_needs_split_values(tree_table):
     with pytest.raises(ValueError, match="per-split values"):
         stability(tree_table)
+
+
+def test_it_asks_nothing_of_a_source_that_it_could_not_use_anyway():
+    with pytest.raises(ValueError, match="per-split values"):
+        stability({"depth": [1, 2], "mean": [2, 1], "std": [1, 1]})
+
+
+@pytest.mark.parametrize("held", [(), ("b",)])
+def test_shares_follow_an_order_of_several_parameters(held):
+    params = {"a": [1, 1, 2, 2, 3], "b": [1, 2, 1, 2, 1]}
+    order = Order("all", {name: "smaller" for name in params if name not in held}, held)
+
+    def curve(folds):
+        return Curve.from_folds(
+            params["a"], VALUES[:, folds], simpler=order, param="a", params=params
+        )
+
+    every = [select(curve(list(folds))).chosen.index for folds in product(range(4), repeat=4)]
+    found = stability(curve([0, 1, 2, 3]), n_resamples=40_000)
+    assert found.to_frame()["chosen_share"].sort_index().tolist() == approx(
+        np.bincount(every, minlength=5) / 256, abs=0.01
+    )
+    for k in np.linspace(0, 2, 21):
+        current = [each for start, each in found.by_k if start <= k][-1]
+        assert current == select(found.selection.curve, rule=OneSE(k)).chosen

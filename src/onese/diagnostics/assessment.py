@@ -19,7 +19,7 @@ from onese.core.metric import Metric
 from onese.core.rules import Rule, listed_rules
 from onese.core.selection import Selection, decide
 from onese.diagnostics import held_out
-from onese.diagnostics.procedure import Sample, check_searches, rerun
+from onese.diagnostics.procedure import Sample, check_searches, offering, rerun
 from onese.diagnostics.reported import Reported
 from onese.estimators import RuleCV
 from onese.sizing import wrappers
@@ -98,6 +98,7 @@ def assess(
     rules = listed_rules(rule)
     sample = Sample.checked(X, y, groups=groups, sample_weight=sample_weight, offset=offset)
     strata = sample.strata(next(iter(named.values())))
+    given_cv = cv if isinstance(cv, Integral | BaseCrossValidator) and cv != 5 else None
     if isinstance(cv, Integral):
         cv = shuffled_folds(int(cv), strata, groups is not None, random_state)
     every = np.arange(count_rows(X))
@@ -107,7 +108,8 @@ def assess(
         (each, sample, split, rules, scoring, how) for each in named.values() for split in splits
     ]
     labels = [(name, number) for name in named for number in range(len(splits))]
-    folds = dict(zip(labels, run_all(_run_fold, tasks, n_jobs, "Outer folds"), strict=True))
+    with offering(cv=given_cv, scoring=scoring, **how, **sample.keywords):
+        folds = dict(zip(labels, run_all(_run_fold, tasks, n_jobs, "Outer folds"), strict=True))
 
     frame = pd.DataFrame(
         {"model": name, "fold": number} | row

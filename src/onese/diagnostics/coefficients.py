@@ -12,6 +12,7 @@ from onese.core.errors import KeywordError, check_spelling, refusal
 from onese.core.rules import Rule
 from onese.core.selection import Selection
 from onese.diagnostics.features import Features, best_and_chosen
+from onese.diagnostics.procedure import offering
 from onese.diagnostics.reported import Reported
 from onese.sizing import wrappers
 from onese.sizing.data import Matrix, Target
@@ -61,7 +62,8 @@ def coefficients(
     check_spelling(how, ("exponentiate", "standardize", "rule", *KEYWORDS))
     one_of(exponentiate, "exponentiate", (False, True))
     one_of(standardize, "standardize", (False, True))
-    selection = selection_of(source, X, y, rule, how, caller="coefficients")
+    with offering(exponentiate=exponentiate or None, standardize=standardize or None):
+        selection = selection_of(source, X, y, rule, how, caller="coefficients")
     data = None if X is None else inputs.data(Request(source, X, y, How.parse(how)))
     pair, model = best_and_chosen(selection, data), selection.curve.model
     best, chosen = (_by_feature(each, standardize, model.outputs) for each in pair)

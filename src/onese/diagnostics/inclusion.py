@@ -16,7 +16,7 @@ from onese.core.columns import is_number
 from onese.core.errors import Keywords, check_spelling
 from onese.core.rules import Rule, check_rule
 from onese.diagnostics.features import best_and_chosen
-from onese.diagnostics.procedure import Sample, check_searches, rerun
+from onese.diagnostics.procedure import Sample, check_searches, offering, rerun
 from onese.diagnostics.reported import Reported
 from onese.sizing import wrappers
 from onese.sizing.data import Data, Matrix, Target, count_rows
@@ -97,7 +97,8 @@ def inclusion(
         count_rows(X), strata, sample.groups, fraction, n_resamples, random_state
     )
     tasks = [(estimator, sample, rows, rule, how, rows is subsamples[0]) for rows in subsamples]
-    runs = run_all(_run, tasks, n_jobs, "Subsamples")
+    with offering(**sample.keywords):
+        runs = run_all(_run, tasks, n_jobs, "Subsamples")
 
     # A step may put out other features for each subsample, so they are matched by name.
     names = pd.Index(dict.fromkeys(name for run in runs for name in run.names), name="feature")

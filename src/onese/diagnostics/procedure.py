@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from numbers import Integral
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import PredefinedSplit, check_cv
 from sklearn.utils import _safe_indexing, indexable
 
-from onese.core.errors import Keywords
+from onese.core.errors import Incomplete, Keywords
 from onese.core.rules import Rule
 from onese.core.selection import Selection
 from onese.estimators import RuleCV, strata_of
@@ -52,6 +53,11 @@ class Sample(NamedTuple):
         return strata_of(wrappers.layers(estimator)[-1], self.y)
 
     @property
+    def keywords(self) -> dict[str, np.ndarray | None]:
+        """All but X and y, by their keywords."""
+        return {"groups": self.groups, **self.fitted_with}
+
+    @property
     def fitted_with(self) -> dict[str, np.ndarray]:
         """The weights and the offset, if there are any, by their keywords."""
         both = {"sample_weight": self.sample_weight, "offset": self.offset}
@@ -65,6 +71,16 @@ def check_searches(estimators: Mapping[str, object], caller: str) -> None:
             f"{caller} reruns the search, so it needs the search or CV estimator itself. For "
             "stored results, use stability()."
         )
+
+
+@contextmanager
+def offering(**given: object) -> Iterator[None]:
+    """Put these keywords in the call that an error offers, which would differ without them."""
+    try:
+        yield
+    except Incomplete as error:
+        error.keywords = {k: v for k, v in given.items() if v is not None} | dict(error.keywords)
+        raise
 
 
 def rerun(
