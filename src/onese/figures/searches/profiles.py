@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
+from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox
 
 from onese.core.columns import codes
@@ -17,7 +18,7 @@ from onese.figures.marks import Marks
 from onese.figures.panel import Panel
 from onese.figures.searches import key, parameters, room
 from onese.figures.searches.ranking import draw_dots
-from onese.figures.ticks import RoomyLocator, use_plain_ticks
+from onese.figures.ticks import PlainFormatter, RoomyLocator, use_plain_ticks
 from onese.figures.xaxis import XPositions, draw_x_axis, place_sizes
 from onese.figures.yaxis import YScale, label_errors, leave_out_far
 from onese.reports.numbers import number
@@ -81,10 +82,11 @@ def draw_profiles(whole: Panel, marks: Marks, y_scale: YScale, may_grow: bool) -
 
     profiles = _profiles(whole, marks)
     near = curve.mean[curve.loss <= y_scale.cutoff]
-    ends = [key.mean_text(marks, end) for end in (near.min(), near.max())]
+    likely = MaxNLocator(8, steps=[1, 2, 5]).tick_values(near.min(), near.max())
+    ticks = [key.mean_text(marks, near.min()), *PlainFormatter().format_ticks(list(likely))]
     while True:  # in a given space the text shrinks until all rows fit; failing that, some go
         slots = Slots(
-            host, 1, _GAP * em, max(text.width(end, whole.font) for end in ends) + 1.2 * em
+            host, 1, _GAP * em, max(text.width(tick, whole.font) for tick in ticks) + 1.2 * em
         )
         places = _arrange(whole, profiles, slots)
         n_rows = max(places)[0] + 1 if may_grow else _rows_that_fit(whole, profiles, places, slots)
@@ -135,7 +137,7 @@ def _arrange(whole: Panel, profiles: list[Profile], slots: Slots) -> list[Place]
     needs = [
         max(
             parameters.level_width(each.tick_names, whole.font),
-            min(text.width(text.literal(each.xs.name), whole.font), 20 * em),
+            min(text.width(text.literal(each.xs.name), whole.font) / 0.9, 20 * em),
         )
         for each in profiles
     ]

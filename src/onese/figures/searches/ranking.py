@@ -79,7 +79,7 @@ def _best_of_each_kind(marks: Marks, kinds: list[str]) -> np.ndarray:
 def _names(
     panel: Panel, marks: Marks, rows: np.ndarray, kinds: list[str], lines: int
 ) -> tuple[list[str], list[str]]:
-    """Return each row's short name, and its label: the kind, then its other parameters."""
+    """Return each row's name, whole and as a label: the kind, then its other parameters."""
     curve, font = marks.curve, tick_font(panel.ax.yaxis)
     varied = parameters.varied_params(curve)
     leading = kinds or varied
@@ -94,7 +94,7 @@ def _names(
         else f"{text.shorten(name, across, font)}\n{key.wrap(detail, across, font, lines - 1)}"
         for name, detail in zip(names, details, strict=True)
     ]
-    return names, labels
+    return [", ".join(filter(None, pair)) for pair in zip(names, details, strict=True)], labels
 
 
 def _draw_means(

@@ -1,0 +1,305 @@
+"""The grid, the profiles and the ranking: which is drawn, and what their artists show."""
+
+import io
+import pickle
+
+import made_up_searches as made
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from matplotlib.colors import to_hex
+from sklearn.model_selection import ParameterGrid
+from text_boxes import drawn_texts, faults
+
+from onese import OneSE, PairedSE, Tolerance, plot, select
+
+EACH_KIND = pytest.mark.parametrize("make", [made.grid, made.random, made.kinds])
+RULES = [OneSE(), PairedSE(), Tolerance(relative=0.05)]
+
+
+def kind_of(display):
+    if "cells" in display.artists_:
+        return "grid"
+    if "best_line" in display.artists_:
+        return "curve"
+    return "ranking" if display.axes_ == [display.ax_] else "profiles"
+
+
+def texts(display, part):
+    return [label.get_text().replace("\n", " ") for label in display.artists_.get(part, [])]
+
+
+def tick_names(axis):
+    return [label.get_text() for label in axis.get_ticklabels()]
+
+
+def table(errors, **more):
+    """Depths 1, 2, 3 across and 10, 20 trees up, each with an SE of 0.1."""
+    columns = {"max_depth": [1, 2, 3] * 2, "n_estimators": [10] * 3 + [20] * 3}
+    return pd.DataFrame(columns | {"mse": errors, "se": 0.1} | more)
+
+
+TREES = {"max_depth": [2, 4, 8], "min_samples_leaf": [1, 5]}
+CRITERIA = {"criterion": ["gini", "entropy"]}
+
+
+@pytest.mark.parametrize(
+    ("space", "keywords", "kind"),
+    [
+        (TREES, {}, "grid"),
+        (TREES, {"simpler": {"max_depth": "smaller", "min_samples_leaf": "larger"}}, "grid"),
+        (TREES, {"param": "max_depth"}, "curve"),
+        (TREES, {"param": "min_samples_leaf", "simpler": "larger"}, "curve"),
+        (TREES, {"splits": True}, "curve"),
+        (TREES, {"band": False}, "curve"),
+        (TREES, {"kind": "ranking"}, "ranking"),
+        (TREES | CRITERIA, {}, "profiles"),
+        ([TREES, {"max_depth": [3], "min_samples_leaf": [2]}], {}, "profiles"),
+        ({"max_depth": [2, 4, 8]} | CRITERIA, {}, "curve"),
+        ({"knob": [1, 2, 3]}, {}, "curve"),
+        ({"knob": [1, 2, 3], "dial": [4, 5]}, {}, "profiles"),
+        ({"knob": [1, 2, 3], "dial": [4, 5]}, {"kind": "grid"}, "grid"),
+        (CRITERIA, {}, "ranking"),
+        (CRITERIA, {"simpler": ["gini", "entropy"]}, "curve"),
+        (CRITERIA | {"splitter": ["best", "random"]}, {}, "ranking"),
+    ],
+)
+def test_the_figure_suits_the_search(space, keywords, kind):
+    assert kind_of(plot(made.results(ParameterGrid(space)), **keywords)) == kind
+
+
+def test_an_order_by_size_is_a_curve_or_leads_the_profiles():
+    sized = table([3, 2, 1, 2, 1.05, 1.5], leaves=[20, 40, 80, 40, 70, 160])
+    assert kind_of(plot(sized, size="leaves", simpler="size")) == "curve"
+    display = plot(sized, size="leaves", simpler="size", kind="profiles")
+    assert display.axes_[0].get_xlabel().lower().startswith("leaves")
+    assert display.artists_["chosen"][0].get_xydata().tolist() == [[70, 1.05]]
+
+
+@pytest.mark.parametrize(
+    ("make", "keywords", "message"),
+    [
+        (made.grid, {"kind": "heatmap"}, "'grid', 'profiles'"),
+        (made.random, {"kind": "grid"}, "needs two parameters.*kind='profiles'"),
+        (lambda: made.named("ab"), {"kind": "grid"}, "vary in features"),
+        (made.grid, {"kind": "grid", "splits": True}, "splits= doesn't apply"),
+        (made.grid, {"kind": "profiles", "against": "size"}, "against= doesn't apply"),
+        (made.grid, {"kind": "ranking", "band": False}, "band= doesn't apply"),
+        (made.grid, {"yscale": "log"}, "yscale= doesn't apply"),
+        (lambda: made.grid(folds=1), {"rule": OneSE()}, "Tolerance"),
+    ],
+)
+def test_what_cannot_be_drawn_is_refused_before_a_figure_opens(make, keywords, message):
+    with pytest.raises(ValueError, match=message):
+        plot(make(), **keywords)
+    assert not plt.get_fignums()
+
+
+def test_the_grid_marks_its_cells():
+    display = plot(table([3, 1.05, 1.5, np.nan, 1, 1.08]))
+    parts = display.artists_
+    np.testing.assert_equal(
+        parts["cells"][0].get_array().filled(np.nan), [[3, 1.05, 1.5], [np.nan, 1, 1.08]]
+    )
+    places = [parts[part][0].get_xydata().tolist() for part in ("best", "chosen", "failed")]
+    assert places == [[[1, 1]], [[1, 0]], [[0, 1]]]
+    bold = {
+        label.get_position(): label.get_text()
+        for label in parts["cell_labels"]
+        if label.get_fontweight() == "bold"
+    }
+    # Depth 3 with 20 trees is more complex than the best, yet is shown to be inside.
+    assert bold == {(1, 0): "1.05", (1, 1): "1.00", (2, 1): "1.08"}
+    assert texts(display, "chosen_label") == ["1 SE: max_depth = 2, n_estimators = 10 (1.05)"]
+    assert texts(display, "threshold_label") == ["min + 1 SE = 1.10"]
+    assert "smaller max_depth and smaller n_estimators" in texts(display, "order")[0]
+
+
+@settings(max_examples=15)
+@given(st.lists(st.sampled_from([1.0, 1.1, 1.1001, 2.0]), min_size=5, max_size=5))
+def test_the_outline_and_the_strong_colours_hold_just_the_cells_inside(rest):
+    errors = np.array([1.0, *rest])
+    display = plot(table(errors))
+    x, y = display.artists_["threshold"][0].get_xydata().reshape(-1, 3, 2)[:, :2].T
+    crossings = [
+        ((x[0] == x[1]) & (x[0] < column) & (y[0] < row) & (row < y[1])).sum()
+        for row in range(2)
+        for column in range(3)
+    ]
+    inside = errors <= 1.1
+    assert (np.array(crossings) % 2 == inside).all()
+    lightness = display.artists_["cells"][0].to_rgba(errors)[:, :3] @ [0.3, 0.59, 0.11]
+    assert lightness[inside].max() + 0.08 < lightness[~inside].min(initial=2)
+    plt.close(display.figure_)
+
+
+def test_a_large_grid_has_a_colour_bar_and_dots_in_place_of_numbers():
+    display = plot(made.grid(range(1, 31), range(1, 31)))
+    assert "cell_labels" not in display.artists_
+    assert display.artists_["colorbar"][0].get_visible()
+    assert len(display.artists_["eligible"][0].get_xdata()) == display.selection_.inside.sum()
+
+
+def test_no_limit_keeps_the_name_it_was_given():
+    assert tick_names(plot(made.grid((2, -1, 4, 8, 16))).ax_.xaxis) == ["2", "4", "8", "16", "−1"]
+
+
+def test_each_profile_has_every_candidate_and_fills_all_that_are_inside():
+    display = plot(made.random(failed=[3]))
+    choice, parts = display.selection_, display.artists_
+    curve = choice.curve
+    assert (choice.inside & ~choice.eligible).any()
+    names = [ax.get_xlabel().split()[0] for ax in display.axes_]
+    assert set(names[:2]) == {"max_depth", "min_samples_leaf"}
+    assert ["simpler" in ax.get_xlabel() for ax in display.axes_] == [True, True, False, False]
+    for panel, name in enumerate(names):
+        points = np.column_stack([curve.params[name], curve.mean])
+        inside = curve.mean >= choice.best.mean - choice.best.se
+        np.testing.assert_equal(parts["eligible"][panel].get_xydata(), points[inside])
+        np.testing.assert_equal(
+            parts["points"][panel].get_xydata(), points[~inside & ~curve.failed]
+        )
+        assert parts["chosen"][panel].get_xdata()[0] == choice.chosen.params[name]
+        assert parts["failed"][panel].get_xdata().tolist() == points[curve.failed, 0].tolist()
+        assert parts["threshold"][panel].get_ydata()[0] == choice.threshold
+
+
+def test_profiles_point_to_an_outlier_unless_a_scale_is_asked_for():
+    errors = table([1.2, 1.05, 1.5, 900, 1, 1.08])
+    display = plot(errors, kind="profiles")
+    assert display.axes_[1].get_ylim()[1] < 2
+    assert texts(display, "legend") == ["off scale, to 900"]
+    assert plot(errors, kind="profiles", yscale="linear").axes_[1].get_ylim()[1] > 900
+
+
+def test_profiles_count_the_parameters_that_had_no_room():
+    display = plot(made.AWKWARD["profiles of ten"](), width="single", height=2.2)
+    assert texts(display, "notice") == [f"no room for {10 - len(display.axes_)} more parameters"]
+
+
+def test_layer_sizes_are_level_and_the_winner_is_named():
+    display = plot(made.network(), width="single")
+    (ax,) = (ax for ax in display.axes_ if ax.get_xlabel().startswith("hidden"))
+    assert [name.replace("\n", " ") for name in tick_names(ax.xaxis)] == [
+        *("(5,)", "(20,)", "(20, 20)", "(50, 50, 50)")
+    ]
+    assert {label.get_rotation() for label in ax.get_xticklabels()} == {0}
+    winner = str(display.selection_.best.params["hidden_layer_sizes"])
+    assert winner in texts(display, "best_label") + texts(display, "chosen_label")
+
+
+def test_the_ranking_has_the_best_of_each_kind_and_the_choice():
+    display = plot(made.kinds(failed=[3]))
+    assert sorted(tick_names(display.ax_.yaxis)[1:3]) == [
+        "LogisticRegression\nC = 0.1",
+        "SVC\nC = 1",
+    ]
+    assert tick_names(display.ax_.yaxis)[::3] == [
+        "LogisticRegression\nC = 1",
+        "RandomForestClassifier\nmax_depth = 5",
+    ]
+    assert display.ax_.yaxis_inverted()
+    assert texts(display, "best_label")[0].startswith("best: LogisticRegression, C = 1 (0.9")
+    assert texts(display, "notice") == ["The best of each kind; 4 more not shown (1 failed)"]
+
+
+def test_with_no_order_the_ranking_still_shows_the_threshold_and_what_is_inside():
+    folds = dict(zip("cab", np.array([[5.0, 6, 7, 8], [1, 2, 3, 4], [2, 2, 4, 3]]), strict=True))
+    display = plot(folds, metric="mse")
+    parts = display.artists_
+    assert display.selection_ is None
+    assert tick_names(display.ax_.yaxis) == ["a", "b", "c"]
+    assert parts["threshold"][0].get_xdata() == pytest.approx([2.5 + 0.645497] * 6)
+    assert parts["best_bar"][0].get_xdata() == pytest.approx([2.5 - 0.645497, 2.5 + 0.645497])
+    assert sorted(parts["eligible"][0].get_xdata()) == [2.5, 2.75]
+    assert parts["points"][0].get_xydata().tolist() == [[6.5, 2]]
+    paired = plot(folds, metric="mse", rule=PairedSE()).artists_["threshold"][0]
+    assert paired.get_xdata()[2:4] == pytest.approx([2.5 + 0.478714] * 2)
+
+
+def test_a_long_ranking_counts_the_rows_inside_that_it_leaves_out():
+    scores = {"name": [f"m{k}" for k in range(100)], "auc": 0.9 - np.arange(100) / 1000, "se": 0.04}
+    display = plot(pd.DataFrame(scores), param="name")
+    assert texts(display, "notice")[-1].endswith("70 more not shown (11 inside the threshold)")
+
+
+@EACH_KIND
+def test_several_rules_are_drawn_and_captioned(make):
+    curve = make()
+    display = plot(curve, rule=RULES)
+    assert [s.chosen for s in display.selections_] == [select(curve, rule=r).chosen for r in RULES]
+    assert len(display.artists_["chosen"]) == 3 * len(display.axes_)
+    assert len(display.artists_["threshold"]) == 3 * len(display.axes_)
+    assert texts(display, "threshold_label")[1] == "best − 1 paired SE"
+    assert "5-fold CV" in display.caption()
+    assert faults(display) == []
+
+
+@pytest.mark.parametrize("name", made.AWKWARD)
+@pytest.mark.parametrize("where", ["one column", "given Axes"])
+def test_no_text_is_clipped_or_collides(name, where):
+    keywords = {"width": "single"} if where == "one column" else {"ax": plt.subplots()[1]}
+    display = plot(made.AWKWARD[name](), **keywords)
+    assert kind_of(display) == name.split()[0]
+    assert faults(display) == []
+
+
+@EACH_KIND
+@pytest.mark.parametrize("sheet", ["ggplot", ["seaborn-v0_8-whitegrid", "seaborn-v0_8-talk"]])
+def test_text_is_legible_under_a_style_sheet(make, sheet):
+    with plt.style.context(sheet):
+        assert faults(plot(make())) == []
+
+
+@pytest.mark.parametrize("kind", ["grid", "profiles", "ranking"])
+def test_the_users_text_stays_text(kind, tmp_path):
+    space = {"$p$": ["$a_1$", "_b"], "q": [r"$\oops$", "50%"]}
+    plot(made.results(ParameterGrid(space)), kind=kind).save(tmp_path / "figure.svg")
+    drawn = (tmp_path / "figure.svg").read_text(encoding="utf-8")
+    assert all(text in drawn for text in ("$p$", "$a_1$", "_b", r"$\oops$", "50%"))
+
+
+@EACH_KIND
+def test_given_axes_it_draws_within_them_and_changes_nothing_else(make):
+    figure, (mine, other) = plt.subplots(1, 2, figsize=(11, 4.5))
+    before, settings = (mine.bbox.frozen(), other.get_position().bounds), dict(plt.rcParams)
+    display = plot(make(), ax=mine)
+    boxes = drawn_texts(figure)
+    assert display.ax_ is mine
+    assert (figure.axes, plt.gca(), dict(plt.rcParams)) == ([mine, other], other, settings)
+    assert (other.get_position().bounds, figure.get_layout_engine()) == (before[1], None)
+    key = [
+        boxes[label] for part in ("threshold_label", "order") for label in display.artists_[part]
+    ]
+    for box in [*key, *(ax.bbox for ax in display.axes_)]:
+        assert before[0].padded(1).count_contains(box.get_points()) == 2
+
+
+@EACH_KIND
+def test_parts_are_restyled_or_hidden_by_name(make):
+    style = {"threshold": {"color": "red"}, "order": False, "threshold_label": {"size": 7}}
+    display = plot(make(), style=style)
+    assert {to_hex(line.get_color()) for line in display.artists_["threshold"]} == {"#ff0000"}
+    assert display.artists_["threshold_label"][0].get_size() == 7
+    assert not any("Simpler" in text.get_text() for text in drawn_texts(display.figure_))
+    bare = plot(make(), style={"legend": False})
+    assert not any("best" in text.get_text() for text in drawn_texts(bare.figure_))
+
+
+@EACH_KIND
+def test_what_the_user_sets_afterwards_stays(make):
+    display = plot(make(), height=5)
+    ax, label = display.ax_, display.artists_["threshold_label"][0]
+    ax.set_title("Mine")
+    assert faults(display) == []
+    ax.set(ylabel="Up", ylim=(0.2, 2.5))
+    label.set(position=(30, -60), text="Edge")
+    copy = pickle.loads(pickle.dumps(display))
+    for each in (display, copy):
+        each.figure_.savefig(io.BytesIO(), format="pdf", bbox_inches="tight")
+        assert (each.ax_.get_ylabel(), each.axes_[-1].get_ylim()) == ("Up", (0.2, 2.5))
+    assert (label.get_position(), label.get_text()) == ((30, -60), "Edge")
+    assert display.figure_.get_figheight() == 5
