@@ -156,7 +156,7 @@ def _run_fold(
         scoring := held_out.scorer_for(how.get("metric"), wrappers.layers(estimator)[-1])
     ):
         how = {**how, "metric": None}
-    fitted, first = rerun(estimator, sample, split[0], rules[0], how, "assess")
+    fitted, first = rerun(estimator, sample, split[0], rules, how, "assess")
     search, curve, train = wrappers.layers(fitted)[-1], first.curve, sample.take(split[0])
     selections = [first, *(decide(curve, rule) for rule in rules[1:])]
     picks = {"best": (first, "best")} | {s.rule.label: (s, "chosen") for s in selections}

@@ -63,7 +63,7 @@ def coefficients(
     one_of(exponentiate, "exponentiate", (False, True))
     one_of(standardize, "standardize", (False, True))
     with offering(exponentiate=exponentiate or None, standardize=standardize or None):
-        selection = selection_of(source, X, y, rule, how, caller="coefficients")
+        selection = selection_of(source, X, y, rule, how, caller="coefficients", only_marked=True)
     data = None if X is None else inputs.data(Request(source, X, y, How.parse(how)))
     pair, model = best_and_chosen(selection, data), selection.curve.model
     best, chosen = (_by_feature(each, standardize, model.outputs) for each in pair)
@@ -104,6 +104,7 @@ class Coefficients(Reported):
     Attributes
     ----------
     selection : Selection
+        Candidates other than its best and chosen ones may have no size.
     exponentiated, standardized : bool
     transformed : bool
         Whether the features are those that a Pipeline's steps put out.

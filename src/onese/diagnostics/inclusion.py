@@ -162,7 +162,7 @@ def _run(
     how: Keywords,
     is_first: bool,
 ) -> _Run:
-    fitted, selection = rerun(estimator, sample, rows, rule, how, "inclusion")
+    fitted, selection = rerun(estimator, sample, rows, [rule], how, "inclusion")
     part, columns = sample.take(rows), getattr(sample.X, "columns", None)
     data = Data(
         part.X, part.y, part.sample_weight, part.offset, None if columns is None else list(columns)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from numbers import Integral
 from typing import NamedTuple
@@ -87,11 +87,11 @@ def rerun(
     estimator: BaseEstimator,
     sample: Sample,
     rows: np.ndarray,
-    rule: Rule | None,
+    rules: Sequence[Rule | None],
     how: Keywords,
     caller: str,
 ) -> tuple[BaseEstimator, Selection]:
-    """Return a copy of the search fitted on these rows, and the rule's decision on it."""
+    """Return a copy of the search fitted on these rows, and the first rule's decision on it."""
     part, fitted = sample.take(rows), spare_the_data(clone(estimator))
     search = wrappers.layers(fitted)[-1]
     cv = _on_rows(getattr(search, "cv", None), rows)
@@ -104,7 +104,9 @@ def rerun(
     fitted.fit(part.X, part.y, **wrappers.fit_keywords(fitted, **keywords))
     if not is_ours or how.get("size") is not None:
         how = {**how, **part.fitted_with}
-    return fitted, selection_of(fitted, part.X, part.y, rule, how, caller=caller)
+    return fitted, selection_of(
+        fitted, part.X, part.y, rules[0], how, caller=caller, only_marked=len(rules) == 1
+    )
 
 
 def _on_rows(cv: object, rows: np.ndarray) -> object:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING
 
 from onese.core import Curve
 from onese.core.errors import Keywords, ask_once
-from onese.core.rules import Rule
+from onese.core.rules import Rule, check_rule
 from onese.core.selection import Selection, decide
 from onese.sources import arrays, ready, record
 from onese.sources.build import build
@@ -82,13 +82,19 @@ def selection_of(
     how: Keywords,
     *,
     caller: str,
+    only_marked: bool = False,
 ) -> Selection:
-    """Return a rule's decision on a source. An error shows the call that would work."""
+    """Return a rule's decision on a source. An error shows the call that would work.
+
+    With ``only_marked``, candidates other than the best and the chosen may be left unmeasured.
+    """
 
     def attempt(given: Keywords) -> Selection:
         keywords = dict(given)
         rule = keywords.pop("rule", None)
-        return decide(read(source, X, y, How.parse(keywords)), rule)  # type: ignore[arg-type]
+        check_rule(rule)
+        assert isinstance(rule, Rule | None)
+        return decide(read(source, X, y, How.parse(keywords), [rule] if only_marked else []), rule)
 
     return ask_once(attempt, {**how, "rule": rule}, _call(caller, X, y))
 
@@ -97,7 +103,13 @@ def _call(caller: str, X: object, y: object) -> str:
     return f"onese.{caller}(source, {'' if X is None else 'X, ' if y is None else 'X, y, '}"
 
 
-def read(source: object, X: Matrix | None, y: Target | None, how: How) -> Curve:
+def read(
+    source: object,
+    X: Matrix | None,
+    y: Target | None,
+    how: How,
+    only_for: Sequence[Rule | None] = (),
+) -> Curve:
     """Return a source's curve, or raise the first question that it leaves open."""
     if isinstance(source, str | PathLike) and str(source).lower().endswith(".json"):
         source = record.read(source)
@@ -112,4 +124,4 @@ def read(source: object, X: Matrix | None, y: Target | None, how: How) -> Curve:
     # Imported on use, so that a table doesn't load scikit-learn.
     from onese.sources.fitted import estimator
 
-    return estimator.read(source, X, y, how)
+    return estimator.read(source, X, y, how, only_for=only_for)

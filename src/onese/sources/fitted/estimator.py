@@ -1,5 +1,6 @@
 """The steps around every reader: unwrap the source, then add sizes and the way to refit."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -12,6 +13,8 @@ from sklearn.preprocessing import FunctionTransformer, Normalizer, PolynomialFea
 from onese.core import Curve, Note
 from onese.core.curve import MakeModel, Params
 from onese.core.errors import KeywordError
+from onese.core.rules import Rule
+from onese.core.selection import decide
 from onese.core.sizes import Sizes
 from onese.sizing import ensembles, wrappers
 from onese.sizing.data import Matrix, Target, column_sds
@@ -31,9 +34,18 @@ _STATELESS = (type(None), FunctionTransformer, Normalizer, PolynomialFeatures)
 
 
 def read(
-    whole: object, X: "Matrix | None", y: "Target | None", how: How, *, measure: bool = True
+    whole: object,
+    X: "Matrix | None",
+    y: "Target | None",
+    how: How,
+    *,
+    measure: bool = True,
+    only_for: Sequence[Rule | None] = (),
 ) -> Curve:
-    """Read a fitted object, which may be the last step of a Pipeline."""
+    """Read a fitted object, which may be the last step of a Pipeline.
+
+    Given rules as ``only_for``, it measures just what they pick, if that can't change the picks.
+    """
     if isinstance(whole, ValidationCurveDisplay):
         return build(*built_in.read_display(whole, how))
     *outer, source = wrappers.layers(whole)
@@ -60,6 +72,13 @@ def read(
         results = _described(results, request)
     if preset:  # the search's own choice was made without sizes
         results = replace(results, rule=source.refit.rule, may_order_by_size=False)
+    if only_for and results.measure is not None and how.simpler != "size":
+        unsized = build(replace(results, measure=None, index=None), how)
+        if unsized.order.by == "each":
+            picks = {decide(unsized, rule).chosen.index for rule in only_for}
+            least = unsized.index[unsized.loss == np.nanmin(unsized.loss)].min()  # sets the unit
+            picks |= {int(least), decide(unsized, only_for[0]).best.index}
+            results = replace(results, measure=partial(_measure, reading, request, picks))
     return _in_wrappers(build(results, how), outer)
 
 
@@ -90,9 +109,13 @@ def _with_sizes(reading: Reading, request: Request) -> Results:
     )
 
 
-def _measure(reading: Reading, request: Request) -> Sizes | None:
+def _measure(reading: Reading, request: Request, only: set[int] | None = None) -> Sizes | None:
     results, how, data = reading.results, request.how, inputs.data(request)
     usable = np.flatnonzero(np.isfinite(results.stored).all(axis=1)).tolist()
+    if only is not None:  # the winner's fit is what shows other data
+        usable = [
+            row for row in usable if row in only or (reading.winner and row == reading.winner.row)
+        ]
     every_row = rows_of(results.parameters)
     rows = [every_row[row] for row in usable]
     if not rows or results.make_model is None:
