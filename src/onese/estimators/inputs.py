@@ -53,7 +53,8 @@ def features(
 def _not_numeric(X: Matrix) -> list[object]:
     """Return the names of a pandas or polars frame's columns that aren't plain numbers."""
     if not isinstance(X, pd.DataFrame):
-        kinds = X.schema.items() if isinstance(getattr(X, "schema", None), Mapping) else ()
+        schema = getattr(X, "schema", None)
+        kinds = schema.items() if isinstance(schema, Mapping) else ()
         return [name for name, kind in kinds if not kind.is_numeric() and str(kind) != "Boolean"]
     return [
         name
