@@ -21,6 +21,7 @@ from onese.core.errors import KeywordError
 from onese.figures import notebook, saving
 
 Width = str | float | None
+Ems = tuple[float, float]  # two lengths, in font sizes
 NAMED_INCHES = {"single": 3.4, "double": 7.0, "slide": 40 / 3}
 _SLIDE_HEIGHT = 7.5  # inches, at 16:9
 _PADDING = 4  # points
@@ -36,12 +37,12 @@ class FittedFigure(Figure):
     notes: Sequence[Note] = ()
     may_grow = True  # unless a height was asked for
     _grid: Sequence[Axes] = ()
-    _gaps = (0.0, 0.0)
+    _gaps = _sides = (0.0, 0.0)
     _fitted: Sequence[tuple[float, ...]] = ()
 
-    def fill_with(self, axes: Sequence[Axes], gaps: tuple[float, float]) -> None:
-        """Take charge of these Axes, at least so many font sizes apart across and down."""
-        self._grid, self._gaps = axes, gaps
+    def fill_with(self, axes: Sequence[Axes], gaps: Ems, sides: Ems) -> None:
+        """Take charge of these Axes, with a first guess at the room between and beside them."""
+        self._grid, self._gaps, self._sides = axes, gaps, sides
         self._fit(None)
 
     def lengthen(self, inches: float) -> None:
@@ -83,8 +84,8 @@ class FittedFigure(Figure):
         em = axes[0].xaxis.label.get_fontproperties().get_size_in_points()
         spans = [_spans(ax) for ax in axes]
         columns, rows = (max(span[way].stop for span in spans) for way in (0, 1))
-        across, down = self._gaps
-        guess = np.r_[6.5, [across] * (columns - 1), 1], np.r_[3.5, [down] * (rows - 1), 4]
+        (across, down), (left, right) = self._gaps, self._sides
+        guess = np.r_[left, [across] * (columns - 1), right], np.r_[3.5, [down] * (rows - 1), 4]
         self._arrange(axes, [em * gaps for gaps in guess])
         # For each column and row, the room taken before it and after it, in points.
         taken = [np.zeros((columns, 2)), np.zeros((rows, 2))]
@@ -142,7 +143,7 @@ def _ticks(ax: Axes) -> list[list[float]]:
 
 def _has_changed(ax: Axes, ticks: list[list[float]], size: np.ndarray) -> bool:
     """Tell whether an Axes has other ticks than before, or has shrunk enough to move a label."""
-    return _ticks(ax) != ticks or bool((size_in_points(ax) < 0.9 * size).any())
+    return _ticks(ax) != ticks or bool((size_in_points(ax) < 0.95 * size).any())
 
 
 def _overhang(ax: Axes, renderer: RendererBase | None) -> np.ndarray:
@@ -186,13 +187,15 @@ def grid(
     *,
     height: float | None = None,
     default: float = 1,
-    gaps: tuple[float, float] | None = None,
+    gaps: Ems | None = None,
+    sides: Ems = (6.5, 1),
     layout: str | None = None,
     **subplots: Any,
 ) -> Iterator[np.ndarray]:
     """Open a figure, by default ``shape`` times as tall as wide; close it if drawing fails.
 
-    ``gaps`` guesses the font sizes between columns and between rows, until they are measured.
+    Until labels are measured, ``gaps`` guesses the room between columns and between rows, and
+    ``sides`` that on the left and right.
     """
     across = inches(width, default)
     if height is not None and not (is_number(height) and 1 <= height <= 100):
@@ -211,7 +214,7 @@ def grid(
         for ax in axes.flat if width is not None else ():
             _set_font_size(ax, 18 if is_slide else 8 if narrow else 9 if across <= 7.5 else 11)
         usual = (1.5 if subplots.get("sharey") else 6, 1.2 if subplots.get("sharex") else 7.5)
-        figure.fill_with(list(axes.flat), gaps or usual)
+        figure.fill_with(list(axes.flat), gaps or usual, sides)
         yield axes
     except Exception:
         plt.close(figure)
@@ -248,7 +251,7 @@ def pair(ax: object, width: Width, height: float | None) -> Iterator[Sequence[Ax
         yield own_axes(axes, width, height)
         return
     shape, rows, columns = (0.38, 1, 2) if inches(width, 1.5) >= 5.5 else (1.35, 2, 1)
-    with grid(width, shape, rows, columns, height=height, default=1.5) as cells:
+    with grid(width, shape, rows, columns, height=height, default=1.5, gaps=(8.5, 7.5)) as cells:
         yield list(cells.flat)
 
 

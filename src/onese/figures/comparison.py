@@ -85,9 +85,10 @@ def draw_panels(
     columns, tall = math.ceil(len(sources) / bands), 2 if paths else 1
     shape = (1.35 if paths else 0.8) * bands / columns
     wide = 0.3 + 0.55 * columns
-    gaps = (6, 1.2 if bands == 1 else 5) if paths else (1.5, 9)
+    gaps = (8, 1.2 if bands == 1 else 5) if paths else (1.5, 9)
+    sides = (8, 5) if paths else (6.5, 1)
     with canvas.grid(
-        width, shape, bands * tall, columns, height=height, default=wide, gaps=gaps
+        width, shape, bands * tall, columns, height=height, default=wide, gaps=gaps, sides=sides
     ) as cells:
         tops, bottoms = (cells[row::tall].flat[: len(sources)] for row in (0, tall - 1))
         for ax in set(cells.flat) - {*tops, *bottoms}:

@@ -179,7 +179,7 @@ def _draw_named(
     """Draw these features' paths, each in its numbered look and with its name at one end."""
     font, layout = _name_font(panel), panel.layout
     end = rows[0 if layout.names_side < 0 else -1]
-    room = np.clip(13 * font.get_size_in_points(), 0.3 * panel.width, 0.45 * panel.width)
+    room = np.clip(13 * font.get_size_in_points(), 0.3 * panel.width, 0.42 * panel.width)
     names = _short_names([paths.names[i] for i in looks], room, font)
     for (feature, look), name in zip(looks.items(), names, strict=True):
         color = panel.feature_color(look)
