@@ -24,9 +24,9 @@ from onese.figures.marks import Marks, Rules
 from onese.figures.one_source import draw_source
 from onese.figures.panel import Panel
 from onese.figures.paths import Paths
+from onese.figures.positions import place_candidates
 from onese.figures.searches import draw_search, pick_kind
 from onese.figures.theme import Style, check_style
-from onese.figures.xaxis import place_candidates
 from onese.figures.yaxis import choose_y_scale
 from onese.reports.comparison import Comparison
 from onese.sources.how import KEYWORDS

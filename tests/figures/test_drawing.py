@@ -17,7 +17,7 @@ import onese
 from onese import Curve, OneSE, PairedSE, Tolerance, plot
 from onese.core.columns import UNSET
 from onese.core.order import Order
-from onese.figures.xaxis import place_param
+from onese.figures.positions import place_param
 
 
 def only(display, part):

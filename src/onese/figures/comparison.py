@@ -17,8 +17,9 @@ from onese.figures.legend import draw_legend
 from onese.figures.marks import Marks
 from onese.figures.panel import Panel, Series
 from onese.figures.paths import Paths, draw_paths
+from onese.figures.positions import XPositions, place_sizes
 from onese.figures.theme import DASHES, Style
-from onese.figures.xaxis import XPositions, draw_x_axis, place_sizes
+from onese.figures.xaxis import draw_x_axis
 from onese.figures.yaxis import YScale, label_errors, leave_out_far
 from onese.reports import words
 from onese.reports.caption import Shown

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from onese.core import Note
 from onese.core.selection import Selection
 from onese.figures import notebook, saving
-from onese.figures.canvas import FittedFigure
+from onese.figures.fitted import FittedFigure
 from onese.figures.marks import Marks
 from onese.figures.panel import Panel
 from onese.reports.files import write_whole

@@ -11,7 +11,8 @@ from onese.figures.legend import draw_legend
 from onese.figures.markers import draw_marked_points, draw_marker_lines, draw_sizes
 from onese.figures.marks import Marks
 from onese.figures.panel import Panel
-from onese.figures.xaxis import XPositions, draw_x_axis
+from onese.figures.positions import XPositions
+from onese.figures.xaxis import draw_x_axis
 from onese.figures.yaxis import leave_out_far
 from onese.reports import words
 from onese.reports.caption import Shown

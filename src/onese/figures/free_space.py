@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from onese.figures import text
-from onese.figures.canvas import size_in_points
+from onese.figures.fitted import size_in_points
 from onese.figures.text import Label
 from onese.figures.ticks import tick_font
 

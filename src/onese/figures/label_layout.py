@@ -9,7 +9,7 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 
-from onese.figures.canvas import FittedFigure
+from onese.figures.fitted import FittedFigure
 from onese.figures.free_space import FreeSpace
 from onese.figures.text import Label
 

@@ -9,9 +9,9 @@ from onese.core.selection import candidate
 from onese.figures import text
 from onese.figures.marks import Marks
 from onese.figures.panel import Panel
+from onese.figures.positions import XPositions, shown_values
 from onese.figures.size_axis import SizeAxis
 from onese.figures.ticks import typeset
-from onese.figures.xaxis import XPositions, shown_values
 from onese.reports import words
 from onese.reports.numbers import distinct, number
 

@@ -8,8 +8,8 @@ from matplotlib.typing import ColorType
 from onese.core import Curve
 from onese.figures.marks import Marks
 from onese.figures.panel import Panel
+from onese.figures.positions import XPositions
 from onese.figures.theme import DASHES
-from onese.figures.xaxis import XPositions
 from onese.reports import words
 
 DENSE = 250  # more candidates than this become a line and a band

@@ -12,8 +12,8 @@ from onese.figures.markers import draw_sizes
 from onese.figures.marks import Marks
 from onese.figures.panel import Panel
 from onese.figures.paths import Paths, draw_paths
+from onese.figures.positions import XPositions
 from onese.figures.theme import Style
-from onese.figures.xaxis import XPositions
 from onese.figures.yaxis import YScale, label_errors
 from onese.reports.caption import figure_caption
 

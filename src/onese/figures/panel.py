@@ -13,7 +13,8 @@ from matplotlib.typing import ColorType, LineStyleType
 from numpy.typing import ArrayLike
 
 from onese.figures import text
-from onese.figures.canvas import is_font_set, size_in_points
+from onese.figures.canvas import is_font_set
+from onese.figures.fitted import size_in_points
 from onese.figures.label_layout import LabelLayout
 from onese.figures.theme import DASHES, FEATURE_COLORS, ON_DARK, ON_LIGHT, SHAPES, Style
 from onese.figures.ticks import tick_font

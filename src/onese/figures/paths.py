@@ -17,9 +17,10 @@ from onese.figures.free_space import LEADER
 from onese.figures.markers import draw_marker_lines
 from onese.figures.marks import Marks
 from onese.figures.panel import Panel
+from onese.figures.positions import AGAINST, XPositions, place_candidates, place_sizes
 from onese.figures.theme import FEATURE_COLORS, FEATURE_DASHES
 from onese.figures.ticks import use_plain_ticks
-from onese.figures.xaxis import AGAINST, XPositions, draw_x_axis, place_candidates, place_sizes
+from onese.figures.xaxis import draw_x_axis
 from onese.figures.yaxis import label_y
 from onese.reports import words
 from onese.reports.caption import Shown

@@ -13,7 +13,7 @@ from matplotlib.typing import ColorType
 from numpy.typing import ArrayLike
 
 from onese.figures import text
-from onese.figures.canvas import size_in_points
+from onese.figures.fitted import size_in_points
 from onese.figures.panel import Panel
 
 _TICK, _GAP = 0.35, 0.25  # in font sizes

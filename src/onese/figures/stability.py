@@ -12,9 +12,10 @@ from onese.figures.legend import draw_legend
 from onese.figures.markers import draw_marker_lines
 from onese.figures.marks import Marks
 from onese.figures.panel import Panel
+from onese.figures.positions import XPositions, place_candidates
 from onese.figures.theme import Style, check_style
 from onese.figures.ticks import use_plain_ticks
-from onese.figures.xaxis import XPositions, draw_x_axis, place_candidates
+from onese.figures.xaxis import draw_x_axis
 from onese.figures.yaxis import choose_y_scale, label_errors, label_y
 from onese.reports.caption import Shown
 from onese.reports.diagnostics import stability_caption

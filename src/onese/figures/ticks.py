@@ -10,7 +10,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.ticker import Locator, MaxNLocator, NullLocator, ScalarFormatter
 
 from onese.figures import text
-from onese.figures.canvas import size_in_points
+from onese.figures.fitted import size_in_points
 from onese.reports.numbers import distinct
 
 _LADDERS = ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))  # ticks in each power of ten

@@ -14,8 +14,8 @@ from onese.core.metric_names import look_up
 from onese.figures import text
 from onese.figures.marks import Marks
 from onese.figures.panel import Panel
+from onese.figures.positions import XPositions
 from onese.figures.ticks import RoomyLocator, use_plain_ticks
-from onese.figures.xaxis import XPositions
 from onese.reports import words
 from onese.reports.numbers import number
 

@@ -14,9 +14,10 @@ from onese.figures.error_curve import threshold_look
 from onese.figures.markers import draw_markers
 from onese.figures.marks import Marks
 from onese.figures.panel import Panel
+from onese.figures.positions import XPositions
 from onese.figures.searches import key, parameters, room
 from onese.figures.ticks import RoomyLocator, tick_font, use_plain_ticks
-from onese.figures.xaxis import XPositions, draw_x_axis, label_with_cue
+from onese.figures.xaxis import draw_x_axis, label_with_cue
 from onese.figures.yaxis import YScale
 from onese.reports import words
 

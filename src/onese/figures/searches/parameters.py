@@ -13,8 +13,8 @@ from onese.core.names import SETS_KIND, meaning
 from onese.figures import text
 from onese.figures.marks import Marks
 from onese.figures.panel import Panel
+from onese.figures.positions import XPositions, place_param
 from onese.figures.ticks import tick_font
-from onese.figures.xaxis import XPositions, place_param
 from onese.reports import words
 from onese.reports.numbers import MISSING
 from onese.sources.parameters import is_step

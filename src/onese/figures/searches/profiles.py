@@ -11,15 +11,16 @@ from matplotlib.transforms import Bbox
 
 from onese.core.columns import codes
 from onese.figures import means, text
-from onese.figures.canvas import FittedFigure
 from onese.figures.error_curve import threshold_look
+from onese.figures.fitted import FittedFigure
 from onese.figures.markers import draw_marked_points
 from onese.figures.marks import Marks
 from onese.figures.panel import Panel
+from onese.figures.positions import XPositions, place_sizes
 from onese.figures.searches import key, parameters, room
 from onese.figures.searches.ranking import draw_dots
 from onese.figures.ticks import PlainFormatter, RoomyLocator, use_plain_ticks
-from onese.figures.xaxis import XPositions, draw_x_axis, place_sizes
+from onese.figures.xaxis import draw_x_axis
 from onese.figures.yaxis import YScale, label_errors, leave_out_far
 from onese.reports.numbers import number
 

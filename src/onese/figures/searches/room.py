@@ -4,7 +4,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 
-from onese.figures.canvas import FittedFigure, size_in_points
+from onese.figures.fitted import FittedFigure, size_in_points
 from onese.figures.panel import Panel
 from onese.figures.ticks import tick_font
 
