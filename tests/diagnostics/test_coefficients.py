@@ -18,6 +18,7 @@ from sklearn.linear_model import (
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import SVR
 from sklearn.tree import DecisionTreeRegressor
 
 import onese
@@ -48,12 +49,19 @@ def encoder():
         (LassoCV(), lambda alpha: Lasso(alpha, tol=1e-10, max_iter=10**5)),
         (LassoLarsCV(), LassoLars),
         (GridSearchCV(Ridge(), {"alpha": [1, 100, 300]}), Ridge),
+        (
+            GridSearchCV(SVR(kernel="linear"), {"C": [0.1, 1, 5]}),
+            lambda C: SVR(kernel="linear", C=C),
+        ),
     ],
 )
 def test_they_are_those_of_the_two_models(search, plain):
     choice = select(search.fit(Z, y))
     expected = pd.DataFrame(
-        {which: plain(getattr(choice, which).x).fit(Z, y).coef_ for which in ("best", "chosen")},
+        {
+            which: plain(getattr(choice, which).x).fit(Z, y).coef_.ravel()
+            for which in ("best", "chosen")
+        },
         index=Z.columns,
     )
     expected = expected[expected.any(axis=1)]

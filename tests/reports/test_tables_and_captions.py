@@ -214,3 +214,11 @@ def test_a_caption_has_the_model_the_rows_the_folds_and_each_panel(fold_curve):
 def test_the_se_method_is_named(fold_curve, how, method):
     choice = select(fold_curve, **how)
     assert method in choice.caption() and method in str(choice)
+
+
+def test_lasso_and_ridge_share_the_description_of_their_panels(fold_curve):
+    ridge = fold_curve.replace(size=fold_curve.size / 2, size_name="Effective degrees of freedom")
+    both = Comparison({"Lasso": select(fold_curve), "Ridge": select(ridge)})
+    caption = both.caption([Shown(), Shown("paths")])
+    assert caption.count("Above: ") == caption.count("Below: coefficients") == 1
+    assert "nonzero coefficients or the effective degrees of freedom. Lasso: " in caption

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import RFE
 
@@ -47,6 +48,18 @@ def best_and_chosen(selection: Selection, data: Data | None) -> list[Features]:
     return [fitted[found.position] for found in pair]
 
 
+def _coefficients(model: BaseEstimator) -> np.ndarray | None:
+    """Return (outputs, features) coefficients, if the model has them."""
+    if measures.is_linear(model):
+        return measures.coefficients(model)
+    coefs = getattr(model, "coef_", None)
+    if coefs is None:
+        return None
+    coefs = np.atleast_2d(coefs.toarray() if sparse.issparse(coefs) else coefs)
+    is_by_pair = hasattr(model, "dual_coef_") and len(coefs) > 1  # of classes, as in SVC
+    return None if is_by_pair else coefs
+
+
 def _fit(model: BaseEstimator, data: Data) -> Features:
     with quietly():
         *outer, last = wrappers.layers(wrappers.fit(converged(seeded(spare_the_data(model))), data))
@@ -54,8 +67,7 @@ def _fit(model: BaseEstimator, data: Data) -> Features:
         data = wrappers.pass_through(wrapper, data, fitted=True)
     support = last.support_ if isinstance(last, RFE) else None
     last = last if support is None else last.estimator_
-    if measures.is_linear(last):
-        coefs = measures.coefficients(last)
+    if (coefs := _coefficients(last)) is not None:
         if support is not None:
             kept, coefs = coefs, np.zeros((len(coefs), len(support)))
             coefs[:, support] = kept

@@ -83,24 +83,41 @@ def panel_text(curve: Curve, panel: Shown) -> str:
     details += inside if panel.bars and not panel.band else ""
     details += "; thin lines show the separate splits" if panel.splits else ""
     details += "; the training curve is drawn too" if panel.train else ""
-    is_on_top = curve.size is not None and not (words.size_is_x(curve) or _is_by_size(curve, panel))
-    details += f"; the top axis gives {_size(curve)}" if is_on_top and panel.top_axis else ""
+    details += f"; the top axis gives {_size(curve)}" if _has_top_axis(curve, panel) else ""
     return f"{_metric(curve)} against {_axis(curve, panel)}{details}."
 
 
-def model_panels(curve: Curve, panels: Sequence[Shown]) -> str:
-    """Return sentences on one model's panel in a comparison, or on its upper and lower ones."""
-    texts = [panel_text(curve, panel) for panel in panels]
-    if len(texts) != 2:
-        return " ".join(texts)
-    return f"Above: {words.in_sentence(texts[0])} Below: {words.in_sentence(texts[1])}"
+def compared_panels(curves: Sequence[Curve], panels: Sequence[Shown]) -> list[str]:
+    """Return sentences on each model's panels in a comparison; the same ones, if that is true."""
+    if len(panels) == 1 and panels[0].against == "size":  # the curves share one Axes
+        drawn_as = "bands show" if panels[0].band else "the bar at each model’s best mean shows"
+        text = f"{_metric(curves[0])} against {_sizes(curves)}{_se(curves[0], drawn_as)}."
+        return [text] * len(curves)
+    sized = [curve for curve in curves if panels and _has_top_axis(curve, panels[0])]
+    top = f" Top axes give {_sizes(sized)}." if sized else ""
+
+    def stacked(curve: Curve) -> str:
+        texts = [panel_text(curve, panel._replace(top_axis=False)) for panel in panels]
+        if len(texts) != 2:
+            return " ".join(texts)
+        return f"Above: {words.in_sentence(texts[0])} Below: {words.in_sentence(texts[1])}"
+
+    texts = list(map(stacked, curves))
+    if len(set(texts)) == 1:
+        return [texts[0] + top] * len(curves)
+    return [
+        f"{text} The top axis gives {_size(curve)}." if curve in sized else text
+        for curve, text in zip(curves, texts, strict=True)
+    ]
 
 
-def overlay(curves: Sequence[Curve], panel: Shown) -> str:
-    """Return a sentence on several curves that share one axis of sizes."""
-    sizes = " or ".join(dict.fromkeys(map(_size, curves)))
-    drawn_as = "bands show" if panel.band else "the bar at each model’s best mean shows"
-    return f"{_metric(curves[0])} against {sizes}{_se(curves[0], drawn_as)}."
+def _sizes(curves: Sequence[Curve]) -> str:
+    return " or ".join(dict.fromkeys(map(_size, curves)))
+
+
+def _has_top_axis(curve: Curve, panel: Shown) -> bool:
+    is_on_x = words.size_is_x(curve) or _is_by_size(curve, panel)
+    return panel.top_axis and curve.size is not None and not is_on_x
 
 
 def _any_figure(curve: Curve) -> str:

@@ -55,9 +55,8 @@ class Comparison(Reported):
         """Return a caption, given the panels that each model has. What they share is said once."""
         curves = self._curves
         designs = {name: caption.design(curve) for name, curve in curves.items()}
-        shown = {name: caption.model_panels(curve, panels) for name, curve in curves.items()}
-        if len(panels) == 1 and panels[0].against == "size":
-            shown = dict.fromkeys(curves, caption.overlay(list(curves.values()), panels[0]))
+        texts = caption.compared_panels(list(curves.values()), panels)
+        shown = dict(zip(curves, texts, strict=True))
         parts = [next(iter(texts.values())) for texts in (designs, shown) if _all_alike(texts)]
         for name, selection in self.selections.items():
             own = [texts[name] for texts in (designs, shown) if not _all_alike(texts)]

@@ -95,7 +95,7 @@ def se_method(curve: Curve) -> str:
     unit = "folds" if curve.scheme is None else "splits"
     if curve.splits.count == curve.model.n_rows:
         unit = "rows"
-    weighted = "" if curve.weights is None else "weighted "
+    weighted = "weighted " if curve.weights is not None and np.ptp(curve.weights) else ""
     is_repeated = curve.n_folds not in (None, curve.splits.count)
     return {
         "given": "as given by the source",
