@@ -20,10 +20,10 @@ TREES = {
 # A result's shortcuts to its own output, which it imports when they are called.
 SHORTCUTS = {
     "core.selection": {"reports", "sources"},
-    "diagnostics.reported": {"reports"},
-    "diagnostics.assessment": {"figures"},
+    "diagnostics.coefficients": {"reports"},
+    "diagnostics.assessment": {"reports", "figures"},
     "diagnostics.inclusion": {"reports", "figures"},
-    "diagnostics.stability": {"figures"},
+    "diagnostics.stability": {"reports", "figures"},
 }
 
 

@@ -160,7 +160,7 @@ def test_only_the_two_models_are_fitted_and_other_data_is_still_noticed():
     fitted = []
 
     class Counted(Lasso):
-        def fit(self, X, y):
+        def fit(self, X, y, check_input=True):
             fitted.append(self.alpha)
             return super().fit(X, y)
 

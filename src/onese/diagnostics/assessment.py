@@ -30,6 +30,7 @@ from onese.sources.splitters import Split, describe_splitter, shuffled_folds
 
 if TYPE_CHECKING:
     from onese.figures.display import Display
+    from onese.reports.table import TextTable
 
 
 def assess(
@@ -248,3 +249,8 @@ class Assessment(Reported):
         from onese.figures.assessment import draw_assessment
 
         return draw_assessment(self, **options)
+
+    def _table(self) -> TextTable:
+        from onese.reports.assessment import assessment_table
+
+        return assessment_table(self)

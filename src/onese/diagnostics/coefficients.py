@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,9 @@ from onese.sources.fitted import inputs
 from onese.sources.fitted.reading import Request
 from onese.sources.how import KEYWORDS, How
 from onese.sources.read import selection_of
+
+if TYPE_CHECKING:
+    from onese.reports.table import TextTable
 
 
 def coefficients(
@@ -123,3 +127,8 @@ class Coefficients(Reported):
         targets, the index has the levels ``output`` and ``feature``.
         """
         return self._frame.copy()
+
+    def _table(self) -> TextTable:
+        from onese.reports.coefficients import coefficients_table
+
+        return coefficients_table(self)

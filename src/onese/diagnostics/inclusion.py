@@ -25,6 +25,7 @@ from onese.sources.how import KEYWORDS, How
 
 if TYPE_CHECKING:
     from onese.figures.display import Display
+    from onese.reports.table import TextTable
 
 
 def inclusion(
@@ -231,6 +232,11 @@ class Inclusion(Reported):
 
     def caption(self, *, latex: bool = False) -> str:
         """Return the figure's caption, as text or LaTeX."""
-        from onese.reports.diagnostics import inclusion_caption
+        from onese.reports.inclusion import inclusion_caption
 
         return inclusion_caption(self, latex=latex)
+
+    def _table(self) -> TextTable:
+        from onese.reports.inclusion import inclusion_table
+
+        return inclusion_table(self)
