@@ -31,7 +31,7 @@ class LabelLayout(Artist):
         self.names_side, self.names_outside = 1, False
         self.y_labels: dict[bool, str] = {}  # by whether the scale is log
         self._parts = parts
-        self._legend_corner = (0.0, 0.0)
+        self._legend_corner, self._is_tidy = (0.0, 0.0), True
         self._settled: list[Label | Legend] = []  # outside the Axes for good
         self._outside: list[Label | Legend] = []
         ax.add_artist(self).set_clip_on(False)
@@ -51,13 +51,13 @@ class LabelLayout(Artist):
         ax.autoscale_view()
         self._raise_until(lambda: self._arrange(None, shrink), 20)
 
-        def legend_fits() -> bool:
+        def is_tidy() -> bool:
             self._arrange(None, shrink)
-            return not any(isinstance(item, Legend) for item in self._outside)
+            return self._is_tidy
 
-        # A legend is worth a little more room, but can go beneath the Axes.
+        # A legend inside the Axes, and labels that cross no line, are worth a little more room.
         enough = ax.dataLim.intervaly.copy()
-        if self.floating and not self._raise_until(legend_fits, 4):
+        if not (self._is_tidy or self._raise_until(is_tidy, 4)):
             ax.dataLim.intervaly = enough
             ax.autoscale_view()
         for legend in (item for item in self._outside if isinstance(item, Legend)):
@@ -114,6 +114,7 @@ class LabelLayout(Artist):
             elif item in self._settled or not space.anywhere(item, renderer):
                 space.beneath(item, renderer)
                 self._outside.append(item)
+                self._is_tidy = False
         self._legend_corner = space.legend_corner or self._legend_corner
         return fits
 
@@ -142,7 +143,8 @@ class LabelLayout(Artist):
                 reaches.append(space.ceiling(x))
                 line.set_ydata([0, reaches[-1] / space.height])
                 fits &= space.beside_vline(label, x)
-            if reaches == [space.ceiling(x) for x, _, _ in order]:
+            self._is_tidy = reaches == [space.ceiling(x) for x, _, _ in order]
+            if self._is_tidy:
                 break
         return fits
 

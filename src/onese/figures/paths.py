@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.font_manager import FontProperties
 
-from onese.core import Curve
+from onese.core import Curve, ModelInfo
 from onese.core.checks import one_of
 from onese.core.errors import refusal
 from onese.core.names import bare
@@ -53,28 +53,14 @@ class Paths(NamedTuple):
         if standardize and model.feature_sds is None:
             raise refusal("standardize", "the features' standard deviations aren't known")
         per_sd = standardize is not False and model.feature_sds is not None
-        unit = " per SD" if per_sd else ""
         place = list(model.outputs or ()).index(output) if isinstance(output, str) else output
-        if place is None and n_outputs > 1:
-            values, title = (
-                np.linalg.norm(coefs, axis=1),
-                [f"Norm of the {n_outputs} coefficients{unit}"],
-            )
-        else:
-            values, title = coefs[:, place or 0], [f"Coefficient{unit}"]
-            if n_outputs > 1:
-                title.append(
-                    f"for “{model.outputs[place or 0]}”" if model.outputs else f"for output {place}"
-                )
-            elif event := words.event(model):
-                title.append(
-                    f"(log odds of {event})" if model.ratio == "Odds ratio" else f"for {event}"
-                )
-            elif model.ratio:
-                title.append(f"(log {model.ratio.lower()})")
+        is_norm = place is None and n_outputs > 1
+        values = np.linalg.norm(coefs, axis=1) if is_norm else coefs[:, place or 0]
+        what = f"Norm of the {n_outputs} coefficients" if is_norm else "Coefficient"
+        title = (f"{what} per SD" if per_sd else what, *_of_what(model, n_outputs, place))
         scaled = values if model.feature_sds is None else values * model.feature_sds
         names = curve.feature_names or [f"x{i}" for i in range(n_features)]
-        return cls(scaled if per_sd else values, np.abs(scaled), names, tuple(title), per_sd, place)
+        return cls(scaled if per_sd else values, np.abs(scaled), names, title, per_sd, place)
 
     def place(self, curve: Curve, against: str | None, scale: str | None) -> XPositions:
         """Place the candidates as any figure does, or by a norm of these coefficients."""
@@ -90,6 +76,18 @@ class Paths(NamedTuple):
     def shown(self, against: str | None) -> Shown:
         """Return what a caption needs to know of the panel."""
         return Shown("paths", against, self.per_sd, self.output)
+
+
+def _of_what(model: ModelInfo, n_outputs: int, output: int | None) -> list[str]:
+    """Return the phrase, if there is one, that says what a positive coefficient raises."""
+    if n_outputs > 1:
+        if output is None:
+            return []
+        return [f"for “{model.outputs[output]}”" if model.outputs else f"for output {output}"]
+    ratio, event = (model.ratio or "").lower(), words.event(model)
+    if ratio and event:
+        return [f"(log {ratio.removesuffix(' ratio')} of {event})"]
+    return [f"(log {ratio})"] if ratio else [f"for {event}"] if event else []
 
 
 def draw_paths(
