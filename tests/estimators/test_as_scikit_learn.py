@@ -87,5 +87,6 @@ def test_a_dask_cluster_fits_the_folds():
 def test_only_long_fits_show_progress(estimator, monkeypatch, capsys):
     for patience, shown in (1000, False), (0, True):
         monkeypatch.setattr(parallel, "PATIENCE", patience)
+        monkeypatch.setattr("onese.solvers.folds.PATIENCE", patience)
         clone(estimator).fit(*data(estimator))
         assert ("Folds" in capsys.readouterr().err) == shown

@@ -146,9 +146,8 @@ class PathCV(RuleCV):
         chosen = self.selection_.chosen
         self.l1_ratio_ = model.l1_ratio = chosen.params.get("l1_ratio", ratios[0])
         path = runs[ratios.index(self.l1_ratio_)].path
-        data.problem.forget()
         # For any other penalty. A copy, since the caller may change the data later.
-        self._template, self._path, self._problem = model, path, copy.deepcopy(data.problem)
+        self._template, self._path, self._problem = model, path, data.problem.detached()
         self.lambdas_, self.coef_path_, self.intercept_path_ = path
         if path.coefs.shape[1] == 1:
             self.coef_path_, self.intercept_path_ = path.coefs[:, 0], path.intercepts[:, 0]

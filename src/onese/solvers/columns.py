@@ -3,6 +3,7 @@
 ``columns`` is X transposed, each feature a row, after a first row of ones for the intercept.
 """
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
@@ -74,14 +75,14 @@ def to_columns(X: Array, origin: np.ndarray) -> Array:
         return sparse.csr_array(sparse.vstack([ones, shifted], format="csr"))
     columns = np.empty((p + 1, n))
     columns[0] = 1
-    for rows in blocks(n, max(64, BLOCK // p)):
+    for rows in blocks(n, max(64, BLOCK // (p + 1))):
         np.subtract(X[rows].T, origin[:, None], out=columns[1:, rows])
     return columns
 
 
 def combine(coefs: np.ndarray, columns: Array) -> np.ndarray:
     """Return ``coefs @ columns``, whatever the leading axes."""
-    flat = coefs.reshape(-1, coefs.shape[-1])
+    flat = coefs.reshape(math.prod(coefs.shape[:-1]), -1)
     if not isinstance(columns, np.ndarray):
         product = np.ascontiguousarray((columns.T @ flat.T).T)
     elif len(flat) < 8:  # BLAS repacks a matrix for a matrix product, which few rows don't repay
@@ -96,18 +97,16 @@ def dots(values: np.ndarray, columns: Array) -> np.ndarray:
     return combine(values, columns.T)
 
 
-def cross_product(left: Array, weights: np.ndarray, right: Array | None = None) -> np.ndarray:
-    """Return ``left @ diag(weights) @ right.T`` as an ndarray; by default ``right`` is ``left``."""
-    if sparse.issparse(left):
-        return dense((left if right is None else right) @ (left * weights).T).T
-    if right is not None:
-        return (left * weights) @ right.T
-    root = np.sqrt(weights)
-    parts = (left[:, at] * root[at] for at in blocks(len(root), max(2000, BLOCK // len(left))))
-    first = next(parts)
-    return sum((part @ part.T for part in parts), first @ first.T)
+def cross_product(columns: Array, weights: np.ndarray) -> np.ndarray:
+    """Return ``columns @ diag(weights) @ columns.T`` as an ndarray."""
+    if not isinstance(columns, np.ndarray):
+        return dense(columns @ (columns * weights).T)
+    root, step = np.sqrt(weights), max(2000, BLOCK // len(columns))
+    if len(root) <= step:
+        return (scaled := columns * root) @ scaled.T
+    return sum(cross_product(columns[:, at], weights[at]) for at in blocks(len(root), step))
 
 
 def fits_in_memory(width: int, X: Array) -> bool:
     """Tell whether a square array of this width is small, or no larger than X."""
-    return width**2 <= max(X.size, 1500**2)
+    return width**2 <= max(X.size, 10**6)

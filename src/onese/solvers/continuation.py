@@ -6,12 +6,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from onese.solvers.columns import Array, Moments, dots
+from onese.solvers.columns import Array, Moments, dense, dots
 from onese.solvers.families import Family
 from onese.solvers.losses import GramLoss, Loss, RowLoss
-from onese.solvers.minimiser import SLACK, Minimiser, NotConvergedError, Pace
+from onese.solvers.minimiser import SLACK, Limits, Minimiser, NotConvergedError, Pace
 
-EXACT = 1e-8  # tolerances, as shares of a large change in the scores
+EXACT = 3e-8  # tolerances, as shares of a large change in the scores
 LEADING_UP = 1e-3
 MEMORY = 5  # solutions kept, from which the next is foreseen
 
@@ -48,6 +48,7 @@ class Continuation:
         intercepts: np.ndarray,
         unit: np.ndarray,
         scale: np.ndarray,
+        forced: bool = True,
     ) -> None:
         self.loss_on, self.columns, self.penalty = loss_on, columns, penalty
         self.unit, self.scale, self.pace = unit, scale, Pace()
@@ -61,18 +62,23 @@ class Continuation:
 
         self.which = np.zeros(1, dtype=int)
         self.history, self.penalties = (penalty.intercept * intercepts)[None, ..., None], [np.inf]
-        self._use(self.forced)
+        self._use(self.forced & (forced | (np.arange(len(self.forced)) == 0)))
         zero = np.zeros(len(unit))
         self.history[0] = self._solve(self.history[0], zero, zero, zero + EXACT / 1000)
         self.pulls = self._pulls(self.history[0])
         self.top = float(self.pulls.max())
-        self.order, self.pace.plain_steps = np.zeros(len(unit), dtype=int), 3
+        self.order, self.pace.gradient_steps = np.zeros(len(unit), dtype=int), 3
         if columns is None:
             self._use(np.ones_like(self.forced))
 
     @classmethod
     def on_rows(
-        cls, columns: Array, family: Family, offset: np.ndarray | None, penalty: Penalty
+        cls,
+        columns: Array,
+        family: Family,
+        offset: np.ndarray | None,
+        penalty: Penalty,
+        forced: bool = True,
     ) -> "Continuation":
         """Make it for a family, whose weights sum to one in each fit."""
         mean, variance = Moments.of(columns, family.weights[:, 0])
@@ -85,22 +91,51 @@ class Continuation:
         scale = family.derivatives(scores)[1].diagonal.sum(axis=(1, 2)) * unit**2
 
         def loss_on(which: np.ndarray) -> Loss:
-            return RowLoss(
-                columns if len(which) == len(mean[0]) else columns[which], family, offset
-            )
+            part = columns if len(which) == columns.shape[0] else columns[which]
+            if (
+                part.shape[0] * part.shape[1] < 3 * part.size + 10**5
+            ):  # too small or full to be sparse
+                part = dense(part)
+            return RowLoss(part, family, offset)
 
         if not penalty.centre:
             variance = variance + mean**2
-        return cls(loss_on, columns, variance, penalty, intercepts, unit, scale)
+        return cls(loss_on, columns, variance, penalty, intercepts, unit, scale, forced)
 
     @classmethod
-    def on_grams(cls, sums: np.ndarray, penalty: Penalty) -> "Continuation":
+    def on_grams(cls, sums: np.ndarray, n_rows: int, penalty: Penalty) -> "Continuation":
         """Make it for squared error, from each fit's mean cross-products of the columns and y."""
         mean = penalty.intercept * sums[:, 0]
         variance = Moments.from_squares(mean, sums.diagonal(axis1=1, axis2=2)).variance
         unit = np.sqrt(np.where(variance[:, -1] > 0, variance[:, -1], 1))
-        loss = GramLoss(np.ascontiguousarray(sums[:, :-1, :-1]), sums[:, -1, :-1])
+        loss = GramLoss(np.ascontiguousarray(sums[:, :-1, :-1]), sums[:, -1, :-1], n_rows)
         return cls(lambda _: loss, None, variance[:, :-1], penalty, mean[:, -1:], unit, unit**2)
+
+    def bar_copies(self) -> None:
+        """Let only one of each set of columns that are equal, but for units, enter each fit.
+
+        The lasso can share a coefficient among them in any way. The first of the cheapest gets it.
+        """
+        loss = self.minimiser.loss
+        if not isinstance(loss, RowLoss):
+            return
+        weights = loss.family.weights
+        probes = np.random.default_rng(0).normal(size=(2, weights.shape[-1])) * weights
+        if self.penalty.centre:
+            probes -= probes.sum(axis=-1, keepdims=True) * weights
+        for fit, products in enumerate(dots(probes, self.columns)):
+            which = np.flatnonzero(self.usable[fit] & ~self.forced)
+            marks = products[:, which] / self.spread[fit, which] / self.unit[fit]
+            marks = (marks if self.penalty.positive else np.abs(marks)) / np.linalg.norm(
+                probes[fit]
+            )
+            order = np.argsort(marks[0])
+            same = (np.abs(np.diff(marks[:, order])) < 1e-11).all(axis=0)
+            if same.any():
+                which, sets = which[order], np.append(0, np.cumsum(~same))
+                cost = np.log(self.lasso[fit, which] / self.spread[fit, which]).round(9)
+                copies = which[np.lexsort((which, cost, sets))][1:][same]
+                self.spread[fit, copies] = self.per_penalty[fit, copies] = 0
 
     def advance(self, l1: float, l2: np.ndarray, tolerance: np.ndarray) -> np.ndarray:
         """Return the solutions at the next penalties, by way of easier ones if they are far."""
@@ -127,7 +162,10 @@ class Continuation:
             if l1:
                 guesses *= (guesses * latest > 0) | self.forced[self.which]
             start = guesses[np.minimum(self.order, len(rules) - 1), fits]
-            solution = self._solve(start, np.full(len(l2), l1), l2, tolerance)
+            # Near the null model the folds score so alike that their SE needs more digits.
+            grown = np.abs(latest * self.spread[:, None, self.which])[..., 1:].sum(axis=(1, 2))
+            wanted = tolerance * np.clip(grown, 0.02, 1)
+            solution = self._solve(start, np.full(len(l2), l1), l2, wanted)
             if len(self.which) == len(self.forced):
                 break
             self.pulls = self._pulls()
@@ -193,11 +231,9 @@ class Continuation:
         self.which, self.history = which, history
         each = np.tile(which, history.shape[2])
         self.working = self.lasso[:, each], self.ridge[:, each]
-        positive = self.penalty.positive & (each > 0)
-        spread = (self.spread * kept)[:, each]
-        self.minimiser = Minimiser(
-            self.loss_on(which), spread, self.scale, self.pace, positive, self.penalty.centre
-        )
+        positive = each > 0 if self.penalty.positive else None
+        limits = Limits((self.spread * kept)[:, each], positive, self.penalty.centre)
+        self.minimiser = Minimiser(self.loss_on(which), limits, self.scale, self.pace)
 
 
 @lru_cache(64)

@@ -2,12 +2,13 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import xlogy
+
+from onese.solvers.risk_sets import Pool, RiskSets
 
 DEVIANCE_BOUNDS = -2 * np.log([1 - 1e-5, 1e-5])  # glmnet clips the probabilities that it scores
 LARGEST_EXPONENT = 300.0
@@ -21,11 +22,20 @@ class Curvature(NamedTuple):
 
     diagonal: np.ndarray
     mix: np.ndarray | None = None
-    pool: Callable[[np.ndarray, slice], np.ndarray] | None = None
+    pool: Pool | None = None
 
     def couple(self, mixed: np.ndarray, fits: slice) -> np.ndarray:
         """Return ``C @ scores`` for some of the fits, given the mixed scores."""
-        return self.pool(mixed, fits) if self.pool else mixed
+        return self.pool.apply(mixed, fits) if self.pool else mixed
+
+    def times(self, scores: np.ndarray, fits: slice) -> np.ndarray:
+        """Return the product with scores, for some of the fits."""
+        product = self.diagonal[fits] * scores
+        if self.mix is not None:
+            coupled = self.couple((self.mix[fits] * scores).sum(axis=1), fits)
+            back = self.pool.transpose(coupled, fits) if self.pool else coupled
+            product -= self.mix[fits] * back[:, None]
+        return product
 
 
 class Family(ABC):
@@ -122,9 +132,13 @@ class Binomial(Family):
 
     def derivatives(self, scores: np.ndarray) -> tuple[np.ndarray, Curvature]:
         sign = 2 * self.y - 1
-        wrong = 1 / (1 + _exp(sign * scores))  # keeps its digits where 1 - right would not
-        weighted = self.weights * wrong
-        return sign * weighted, Curvature(weighted * (1 - wrong))
+        odds = _exp(sign * scores)  # of the true class
+        inverse = odds + 1
+        residuals = self.weights / inverse
+        odds /= inverse
+        odds *= residuals
+        residuals *= sign
+        return residuals, Curvature(odds)
 
     def row_deviances(self, scores: np.ndarray) -> np.ndarray:
         against = (1 - 2 * self.y) * scores[:, 0]
@@ -145,9 +159,10 @@ class Multinomial(Family):
 
     def derivatives(self, scores: np.ndarray) -> tuple[np.ndarray, Curvature]:
         chances = probabilities(scores)
-        expected = self.weights * chances
+        expected, residuals = self.weights * chances, self.y - chances
+        residuals *= self.weights
         chances *= np.sqrt(self.weights)
-        return self.weights * self.y - expected, Curvature(expected, chances)
+        return residuals, Curvature(expected, chances)
 
     def row_deviances(self, scores: np.ndarray) -> np.ndarray:
         scores = scores - scores.max(axis=1, keepdims=True)
@@ -166,78 +181,40 @@ class Cox(Family):
 
     def on(self, rows: np.ndarray | slice, weights: np.ndarray, scored: bool = False) -> Self:
         family = super().on(rows, weights, scored)
-        family._find_risk_sets()
+        family.sets = RiskSets(*family.y, weights, efron=self.ties == "efron" and not scored)
+        family.observed = family.weights * family.y[1]
         return family
 
-    def _find_risk_sets(self) -> None:
-        # Latest first, and events last among ties: a risk set is then the rows up to some place.
-        time, event = self.y
-        self.order = np.lexsort((event, -time))
-        places = np.flatnonzero(event[self.order])
-        self.events = self.order[places]
-        _, first, tie, counts = np.unique(-time[self.events], True, True, True)
-        self.starts, self.ends = places[first][tie], places[first + counts - 1][tie]
-        place = np.argsort(self.order)
-        self.first_at_risk = np.searchsorted(self.ends, place)
-        self.first_survived = np.searchsorted(self.starts, place, side="right")
-        self.observed = self.weights * event
-
-        # Each event has a mass, and under Efron's rule leaves out a fraction of those tied with it.
-        self.mass, self.fraction = self.weights[:, 0, self.events], None
-        tied_weight = np.add.reduceat(self.mass, first, axis=1)[:, tie]
-        if self.ties == "efron" and not self.scored and (counts > 1).any():
-            present = 1 * (self.mass > 0)
-            n_tied = np.maximum(np.add.reduceat(present, first, axis=1)[:, tie], 1)
-            earlier = present.cumsum(axis=1) - present
-            self.fraction = present * (earlier - earlier[:, first][:, tie]) / n_tied
-            self.mass = present * tied_weight / n_tied
-            tied_weight = tied_weight * (1 - self.fraction)
-        self.saturated = -xlogy(self.mass, tied_weight).sum(axis=1)
-
-    def _sum_at_risk(self, values: np.ndarray, fits: slice) -> np.ndarray:
-        """Return the sum of ``values`` (any, rows) over each event's risk set."""
-        totals = values.take(self.order, axis=1).cumsum(axis=1)
-        sums = totals.take(self.ends, axis=1)
-        if self.fraction is not None:
-            untied = totals.take(self.starts - 1, axis=1) * (self.starts > 0)
-            sums += self.fraction[fits] * (untied - sums)
-        return sums
-
     def _risks(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return the scores shifted for ``exp``, the weighted risks, and each risk set's total."""
-        weights = self.weights[:, 0]
-        scores = np.where(weights > 0, scores[:, 0], 0)
-        top, bottom = scores.max(axis=1, keepdims=True), scores.min(axis=1, keepdims=True)
-        scores -= (top + bottom) / 2
-        if (top - bottom).max() > 4 * LARGEST_EXPONENT:  # times that are ordered almost perfectly
-            limit = 0.9 * np.log(np.finfo(np.longdouble).max)
-            scores = scores.astype(np.longdouble).clip(-limit, limit)
-        risks = weights * np.exp(scores)
-        return scores, risks, np.where(self.mass > 0, self._sum_at_risk(risks, slice(None)), 1)
+        """Return the scores as they go into ``exp``, the weighted risks, and each set's total."""
+        scores, weights = scores[:, 0], self.weights[:, 0]
+        if max(scores.max(), -scores.min()) > LARGEST_EXPONENT:
+            used = np.where(weights > 0, scores, np.nan)
+            middle = (np.nanmax(used, axis=1) + np.nanmin(used, axis=1)) / 2
+            scores = np.nan_to_num(used - middle[:, None])
+            if scores.max() > 2 * LARGEST_EXPONENT:  # the times are ordered almost perfectly
+                limit = 0.9 * np.log(np.finfo(np.longdouble).max)
+                scores = scores.astype(np.longdouble).clip(-limit, limit)
+        risks = np.exp(scores)
+        risks *= weights
+        return scores, risks, self.sets.sums(risks, slice(None)) + (self.sets.mass == 0)
 
     def null_intercepts(self, offset: np.ndarray | float) -> np.ndarray:
         return np.zeros((len(self.weights), 1))
 
     def derivatives(self, scores: np.ndarray) -> tuple[np.ndarray, Curvature]:
         _, risks, totals = self._risks(scores)
-        jumps = self.mass / totals
-        if self.fraction is None:
-            hazard = _tail_sums(jumps, self.first_at_risk)
-        else:
-            hazard = _tail_sums(jumps * (1 - self.fraction), self.first_at_risk)
-            hazard += _tail_sums(jumps * self.fraction, self.first_survived)
+        hazard = self.sets.spread(self.sets.mass / totals, slice(None))
         expected = np.asarray(risks * hazard, dtype=float)[:, None]
-        scale = np.sqrt(self.mass) / totals
-
-        def pool(mixed: np.ndarray, fits: slice) -> np.ndarray:
-            return np.asarray(self._sum_at_risk(mixed, fits) * scale[fits], dtype=float)
-
+        pool = Pool(self.sets, self.sets.root_mass / totals)
         return self.observed - expected, Curvature(expected, risks[:, None], pool)
 
     def deviance(self, scores: np.ndarray) -> np.ndarray:
-        shifted, _, totals = self._risks(scores)
-        own = (self.observed[:, 0] * shifted).sum(axis=1)
-        return 2 * (self.saturated - own + (self.mass * np.log(totals)).sum(axis=1)).astype(float)
+        scores, _, totals = self._risks(scores)
+        fit = (self.observed[:, 0] * scores).sum(axis=1) - (self.sets.mass * np.log(totals)).sum(
+            axis=1
+        )
+        return 2 * (self.sets.saturated - fit).astype(float)
 
     def row_deviances(self, scores: np.ndarray) -> np.ndarray:
         raise TypeError("The partial likelihood is not a sum over rows.")
@@ -247,17 +224,13 @@ def probabilities(scores: np.ndarray) -> np.ndarray:
     """Turn (..., outputs, rows) scores into (..., classes, rows). One output is two classes."""
     if scores.shape[-2] == 1:
         return 1 / (1 + _exp(np.concatenate([scores, -scores], axis=-2)))
-    odds = np.exp(scores - scores.max(axis=-2, keepdims=True))
-    odds /= odds.sum(axis=-2, keepdims=True)
+    if max(scores.max(), -scores.min()) > LARGEST_EXPONENT:
+        scores = scores - scores.max(axis=-2, keepdims=True)
+    odds = np.exp(scores)
+    odds *= 1 / odds.sum(axis=-2, keepdims=True)
     return odds
 
 
 def _exp(scores: np.ndarray | float) -> np.ndarray:
-    return np.exp(np.minimum(scores, LARGEST_EXPONENT))
-
-
-def _tail_sums(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """Return ``values[:, start:].sum(axis=1)`` for each start."""
-    sums = np.zeros((len(values), values.shape[1] + 1), values.dtype)
-    np.cumsum(values[:, ::-1], axis=1, out=sums[:, -2::-1])
-    return sums.take(starts, axis=1)
+    safe = np.max(scores) <= LARGEST_EXPONENT
+    return np.exp(scores if safe else np.minimum(scores, LARGEST_EXPONENT))

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm import tqdm
 
+from onese.solvers.fitting import Path
 from onese.solvers.least_squares import Split
-from onese.solvers.problem import Path, Problem
+from onese.solvers.problem import Problem
 from onese.solvers.threads import one_thread
 
 Score = Callable[[Path, np.ndarray, np.ndarray], np.ndarray]
@@ -30,27 +31,42 @@ def cross_validate(
     it is minus the held-out deviance.
     """
     problem.share(splits)
-    groups, lambdas = _groups(problem, len(splits)), np.asarray(lambdas, dtype=float)
+    lambdas, n_workers = np.asarray(lambdas, dtype=float), effective_n_jobs(n_jobs)
+    groups = _groups(problem, l1_ratio, len(splits), n_workers)
     tasks = (
         (problem, lambdas, l1_ratio, [splits[i] if i >= 0 else None for i in group], score)
         for group in groups
     )
-    if len(groups) == 1 or effective_n_jobs(n_jobs) == 1:  # joblib would outweigh a small fit
-        done = (_fit_group(*task) for task in tasks)
-    else:
-        done = Parallel(n_jobs, return_as="generator")(delayed(_fit_group)(*t) for t in tasks)
-    if len(groups) > 1:
-        done = tqdm(done, desc="Folds", total=len(groups), delay=PATIENCE, leave=False)
-    paths, scores = zip(*done, strict=True)
-    return Path.join(paths[0]), [each for group in scores for each in group]
+    total, done = len(lambdas) * (len(splits) + 1), []
+    with tqdm(desc="Folds", total=total, unit="fit", delay=PATIENCE, leave=False) as bar:
+        if n_workers == 1:  # joblib's set-up would outweigh a small fit
+            done = [_fit_group(*task, bar.update) for task in tasks]
+        else:
+            results = Parallel(n_jobs, return_as="generator")(
+                delayed(_fit_group)(*t) for t in tasks
+            )
+            for result, group in zip(results, groups, strict=True):
+                done.append(result)
+                bar.update(len(lambdas) * len(group))
+    return Path.join(done[0][0]), [each for _, scores in done for each in scores]
 
 
-def _groups(problem: Problem, n_splits: int) -> list[list[int]]:
-    """Return the splits to solve together, -1 being all rows. They don't depend on ``n_jobs``."""
-    small = problem.X.size * problem.family.n_outputs <= 50_000
-    size = 24 if small else 10
-    parts = np.array_split(np.arange(n_splits), -(-n_splits // size))
-    groups = [part.tolist() for part in parts]
+def _groups(problem: Problem, l1_ratio: float, n_splits: int, n_workers: int) -> list[list[int]]:
+    """Return the splits to solve together, -1 being all rows."""
+    (n, p), n_outputs = problem.X.shape, problem.family.n_outputs
+    cells = n_outputs * n * (min(n, p) if isinstance(problem.X, np.ndarray) else p)
+    if problem.sums and p < 300:
+        cells = p * p
+    # Where NumPy's overhead is most of the time, it is best paid once.
+    small = cells <= (150_000 if l1_ratio else 10_000) and (problem.sums or n * n_outputs <= 3000)
+    if small:
+        size = 24
+    elif problem.sums:
+        size = 10
+    else:  # a fit holds about a dozen arrays of scores
+        size = int(np.clip(max(problem.X.size / 9, 30_000) / (n * n_outputs), 1, 10))
+    n_groups = max(-(-n_splits // size), 1 if small else min(n_workers, n_splits))
+    groups = [part.tolist() for part in np.array_split(np.arange(n_splits), n_groups)]
     return [[-1, *groups[0]], *groups[1:]] if small else [[-1], *groups]
 
 
@@ -61,6 +77,7 @@ def _fit_group(
     l1_ratio: float,
     splits: list[Split | None],
     score: Score | None,
+    report: Callable[[int], object] = int,
 ) -> tuple[list[Path], list[np.ndarray]]:
     """Return the runs of the path on all rows, if it is in the group, and the others' scores."""
     runs: list[Path] = []
@@ -75,7 +92,8 @@ def _fit_group(
         best = mean.argmax()
         return bool(mean[-1] < mean[best] - 3 * values[:, best].std(ddof=1) / len(parts) ** 0.5)
 
-    for i, run in problem.paths(splits, lambdas, l1_ratio, behind):
+    for i, run in problem.paths(splits, lambdas, l1_ratio, behind, smooth=score is None):
+        report(len(run.lambdas))
         if (split := splits[i]) is None:
             runs.append(run)
         else:

@@ -6,10 +6,11 @@ from hashlib import sha1
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack
+from scipy.linalg import cho_solve, lapack
 
 from onese.solvers.columns import BLOCK, Array, Moments, blocks, cross_product, to_columns
 from onese.solvers.continuation import Penalty
+from onese.solvers.factor import cholesky
 from onese.solvers.homotopy import lasso_path
 
 Split = tuple[np.ndarray, np.ndarray]  # training rows and test rows
@@ -72,9 +73,9 @@ class Sums:
                 sums = self.over(split[0])
         return sums / sums[0, 0]
 
-    def squared_error(self, solutions: np.ndarray, rows: np.ndarray) -> np.ndarray | None:
+    def squared_error(self, solutions: np.ndarray, rows: np.ndarray | None) -> np.ndarray | None:
         """Return mean squared errors on some rows, if their sums are kept and no rounding shows."""
-        sums = self.kept.get(sha1(rows.tobytes()).digest())
+        sums = self.total if rows is None else self.kept.get(sha1(rows.tobytes()).digest())
         if sums is None:
             return None
         residual = np.column_stack([solutions, np.full(len(solutions), -1)])
@@ -131,14 +132,24 @@ class LeastSquares:
             path = (self.target @ vectors / (values + lambdas[:, None])) @ vectors.T
         else:
             path = lasso_path(self.gram, self.target, lambdas)
-            slopes, l1 = self.target - path @ self.gram, lambdas[:, None]
-            excess = np.abs(slopes - l1 * np.sign(path)) - l1 * (path == 0)
-            if not (excess <= 1e-9 * self.y_sd * np.sqrt(self.gram.diagonal())).all():
-                return None
+            for i in self._inexact(path, lambdas):  # solve again for the same signs
+                on = np.flatnonzero(path[i])
+                pull = self.target[on] - self.gram[on] @ path[i] - lambdas[i] * np.sign(path[i, on])
+                if on.size:
+                    path[i, on] += cho_solve((cholesky(self.gram[np.ix_(on, on)]), True), pull)
+                if self._inexact(path[i : i + 1], lambdas[i : i + 1]).size:
+                    return None
         path *= self.scale
         path[:, self.forced] = self.regression[:, -1] - path @ self.regression[:, :-1].T
         path[:, 0] = self.mean[-1] - path @ self.mean[:-1]
         return path
+
+    def _inexact(self, path: np.ndarray, lambdas: np.ndarray) -> np.ndarray:
+        slopes, l1 = self.target - path @ self.gram, lambdas[:, None]
+        excess = np.abs(slopes - l1 * np.sign(path)) - l1 * (path == 0)
+        return np.flatnonzero(
+            ~(excess <= 1e-10 * self.y_sd * self.gram.diagonal() ** 0.5).all(axis=1)
+        )
 
     def degrees(self, lambdas: np.ndarray) -> np.ndarray:
         """Return a ridge path's effective degrees of freedom."""

@@ -9,12 +9,13 @@ from typing import Protocol
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import blas
 
 from onese.solvers.columns import Array, Moments, combine, cross_product, dense, dots
-from onese.solvers.families import Curvature, Family
+from onese.solvers.families import Cox, Curvature, Family
 
-# Given two sorted lists of coefficients, returns that block of one fit's Hessian.
-Hessian = Callable[[np.ndarray, np.ndarray], np.ndarray]
+# Returns the block of a Hessian between two sorted lists of coefficients. None stands for all.
+Hessian = Callable[[np.ndarray, np.ndarray | None], np.ndarray]
 FLOP, READ, SPARSE_READ = 0.018, 0.08, 0.5
 
 
@@ -22,6 +23,8 @@ class Loss(Protocol):
     """A smooth convex loss, which remembers the point that it was last moved to."""
 
     step_cost: float
+    n_values: int  # that are fitted
+    shareable: bool  # whether the rows are so many that the fits' Hessians should be alike
     widest: float  # the most coefficients whose Hessian there is room for
 
     def image(self, x: np.ndarray) -> np.ndarray:
@@ -39,11 +42,14 @@ class Loss(Protocol):
     def moments(self) -> tuple[np.ndarray, Moments]:
         """Return the intercepts' curvature, and the columns' moments weighted by curvature."""
 
-    def hessian(self, fit: int) -> Hessian:
-        """Return one fit's Hessian at this point."""
+    def hessian(self, fit: int, whole: bool) -> Hessian:
+        """Return one fit's Hessian at this point, worked out ``whole`` or as blocks are needed."""
 
-    def hessian_cost(self, width: float) -> float:
-        """Return the cost of a block of it."""
+    def hessian_cost(self, width: float, alike: bool) -> float:
+        """Return the cost of a square block of it, or of a share in a whole one."""
+
+    def column_cost(self, alike: bool) -> float:
+        """Return the cost of a few of its columns."""
 
 
 class RowLoss:
@@ -53,14 +59,22 @@ class RowLoss:
         self.columns, self.family, self.offset = columns, family, offset
         self.shape = (len(family.weights), family.n_outputs, columns.shape[0])
         n, read = columns.shape[1], SPARSE_READ if sparse.issparse(columns) else READ
-        self.step_cost = family.n_outputs * (2 * read * columns.size + 10 * n)
+        self.n_values = n * family.n_outputs
+        self.is_sparse, self.shareable = (
+            read == SPARSE_READ,
+            n > max(25 * self.shape[1] * self.shape[2], 1000),
+        )
+        self.step_cost = family.n_outputs * (
+            2 * read * columns.size + (25 if isinstance(family, Cox) else 6) * n
+        )
         self.widest = min(max(columns.size**0.5, 2500), max(columns.size, 3e7) / n * self.shape[1])
 
     def image(self, x: np.ndarray) -> np.ndarray:
         x = x.reshape(self.shape)
-        used = np.flatnonzero(x.any(axis=(0, 1)))
-        if self.step_cost > 2e4 and 0 < 5 * len(used) < self.shape[2]:
-            return combine(x[..., used], self.columns[used])
+        if self.step_cost > 2e4:
+            used = x.any(axis=(0, 1)).nonzero()[0]
+            if 0 < 5 * len(used) < self.shape[2]:
+                return combine(x[..., used], self.columns[used])
         return combine(x, self.columns)
 
     def scores(self, image: np.ndarray) -> np.ndarray:
@@ -98,29 +112,46 @@ class RowLoss:
         total = own.sum(axis=-1, keepdims=True) + 1e-300
         return total, Moments.of(self.columns, own / total)
 
-    def hessian(self, fit: int) -> Hessian:
-        return partial(hessian_block, self.columns, self.curvature, fit)
+    def hessian(self, fit: int, whole: bool) -> Hessian:
+        blocks = partial(hessian_block, self.columns, self.curvature, fit)
+        if not whole:
+            return blocks
+        every = np.arange(self.shape[1] * self.shape[2])
+        return partial(_block_of, blocks(every, every))
 
-    def hessian_cost(self, width: float) -> float:
-        p, n = self.columns.shape
-        density = self.columns.size / (p * n)
-        per_pair = 300 * FLOP * density**2 + 3 / n if sparse.issparse(self.columns) else FLOP
-        cost = n * width * (width * per_pair / self.shape[1] + density)
+    def hessian_cost(self, width: float, alike: bool) -> float:
+        (n_fits, n_outputs, p), n = self.shape, self.columns.shape[1]
+        shared, density = alike and self.shareable, self.columns.size / (p * n)
+        width = n_outputs * p if shared else width
+        per_pair = 300 * FLOP * density**2 + 3 / n if self.is_sparse else FLOP
+        cost = n * width * (width * per_pair / n_outputs + 1.5 * density)
         if self.curvature.mix is not None:
             cost += n * width * (width * FLOP + (6 if self.curvature.pool else 2))
-        return cost + (3e5 if sparse.issparse(self.columns) else 0)
+        cost += n_outputs * (8e5 if self.is_sparse else 1e4)
+        return cost / n_fits if shared else cost
+
+    def column_cost(self, alike: bool) -> float:
+        return 0 if alike and self.shareable else 3 * self.step_cost + 1e6 * self.is_sparse
 
 
 class GramLoss:
     """Squared error, from each fit's mean cross-products. The image is ``gram @ x``."""
 
-    widest = np.inf
+    widest, shareable = np.inf, False
 
-    def __init__(self, grams: np.ndarray, targets: np.ndarray) -> None:
-        self.grams, self.targets, self.step_cost = grams, targets, 2 * READ * grams[0].size
+    def __init__(self, grams: np.ndarray, targets: np.ndarray, n_values: int) -> None:
+        self.n_values = n_values
+        self.grams, self.targets, self.step_cost = grams, targets, READ * grams[0].size
 
     def image(self, x: np.ndarray) -> np.ndarray:
-        return (x[:, None] @ self.grams)[:, 0]
+        if len(self.grams[0]) < 200:
+            return (x[:, None] @ self.grams)[:, 0]
+        image = np.empty(x.shape)
+        for fit, gram in enumerate(self.grams):  # reading as little of it as may be
+            used = x[fit].nonzero()[0]
+            few = 5 * len(used) < len(gram)
+            image[fit] = x[fit, used] @ gram[used] if few else blas.dsymv(1, gram.T, x[fit])
+        return image
 
     def move_to(self, image: np.ndarray) -> np.ndarray:
         return self.targets - image
@@ -135,37 +166,50 @@ class GramLoss:
         squares = self.grams.diagonal(axis1=1, axis2=2)[:, None]
         return squares[..., :1], Moments.from_squares(self.grams[:, :1], squares)
 
-    def hessian(self, fit: int) -> Hessian:
-        return lambda rows, columns: self.grams[fit].take(rows, 0).take(columns, 1)
+    def hessian(self, fit: int, whole: bool) -> Hessian:
+        return partial(_block_of, self.grams[fit])
 
-    def hessian_cost(self, width: float) -> float:
-        return width * (width + len(self.grams[0]))
+    def hessian_cost(self, width: float, alike: bool) -> float:
+        return width * len(self.grams[0])
+
+    def column_cost(self, alike: bool) -> float:
+        return 0
 
 
 def inner(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Return the dot product of each pair of rows."""
-    return (a[:, None] @ b[..., None])[:, 0, 0]
+    """Return the dot products along the last axis."""
+    return (a[..., None, :] @ b[..., None])[..., 0, 0]
+
+
+def _block_of(matrix: np.ndarray, some: np.ndarray, others: np.ndarray | None) -> np.ndarray:
+    rows = matrix.take(some, 0)
+    return rows if others is None else rows.take(others, 1)
 
 
 def hessian_block(
-    columns: Array, curvature: Curvature, fit: int, some: np.ndarray, others: np.ndarray
+    columns: Array, curvature: Curvature, fit: int, some: np.ndarray, others: np.ndarray | None
 ) -> np.ndarray:
-    """Return one fit's second derivatives between two sorted lists of coefficients."""
-    diagonal, same, width = curvature.diagonal[fit], some is others, columns.shape[0]
-    left = columns[some % width]
-    right = left if same else columns[others % width]
+    """Return one fit's second derivatives among ``some`` coefficients, or between them and all.
+
+    ``others`` is ``some`` again, or ``None`` for all.
+    """
+    diagonal, fits = curvature.diagonal[fit], slice(fit, fit + 1)
+    outputs, which = np.divmod(some, columns.shape[0])
+    left = columns[which]
+    if others is None:
+        scores = np.zeros((len(some), *diagonal.shape))
+        scores[np.arange(len(some)), outputs] = dense(left)
+        return dots(curvature.times(scores, fits), columns).reshape(len(some), -1)
     if len(diagonal) == 1:
-        block = cross_product(left, diagonal[0], None if same else right)
+        block = cross_product(left, diagonal[0])
     else:
-        block, edges = np.zeros((len(some), len(others))), np.arange(len(diagonal) + 1) * width
-        down, across = some.searchsorted(edges), others.searchsorted(edges)
-        for k, weights in enumerate(diagonal):
-            i, j = slice(*down[k : k + 2]), slice(*across[k : k + 2])
-            if block[i, j].size:
-                block[i, j] = cross_product(left[i], weights, None if same else right[j])
+        block = np.zeros((len(some), len(some)))
+        edges = outputs.searchsorted(np.arange(len(diagonal) + 1)).tolist()
+        for weights, first, last in zip(diagonal, edges, edges[1:], strict=False):
+            if first < last:
+                block[first:last, first:last] = cross_product(left[first:last], weights)
     if curvature.mix is not None:
-        mix, fits = curvature.mix[fit], slice(fit, fit + 1)
-        coupled = curvature.couple(dense(left) * mix[some // width], fits)
-        other = coupled if same else curvature.couple(dense(right) * mix[others // width], fits)
-        block -= coupled @ other.T
+        mix = curvature.mix[fit]
+        coupled = curvature.couple(dense(left) * (mix if len(mix) == 1 else mix[outputs]), fits)
+        block -= coupled @ coupled.T
     return block

@@ -42,7 +42,7 @@ class Rotation:
     def undo(self, coefs: np.ndarray) -> np.ndarray:
         """Turn coefficients of ``X`` into those of the columns, with an intercept of zero."""
         rank, n_aside = self.root.shape[1], len(self.aside)
-        flat = coefs.reshape(-1, coefs.shape[-1])
+        flat = coefs.reshape(coefs.shape[0] * coefs.shape[1], -1)
         duals = np.zeros((len(flat), self.columns.shape[1]))
         if rank:
             solved = solve_triangular(self.root[:rank], flat[:, n_aside:].T, lower=True, trans="T")
