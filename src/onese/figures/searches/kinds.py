@@ -63,6 +63,8 @@ def _default_kind(curve: Curve, how: Keywords) -> str:
 
 def _is_numeric(curve: Curve, param: str) -> bool:
     axis = curve.axes[param]
+    if axis.dtype != object:
+        return True
     numbers = set(filter(is_number, axis.tolist()))
     return len(numbers) > 1 or all(is_number(value) or value is None for value in axis.tolist())
 
