@@ -33,15 +33,10 @@ def scorer_for(metric: object, search: BaseEstimator) -> str | None:
 
     if isinstance(own, Mapping | list | tuple | set) and label(metric) in map(label, own):
         return None
-    names = [
-        *get_scorer_names(),
-        *(("deviance", "concordance") if isinstance(search, RuleCV) else ()),
-    ]
-    return (
-        str(metric)
-        if metric in names
-        else next((n for n in names if label(n) == label(metric)), None)
-    )
+    names = get_scorer_names() + (["deviance", "concordance"] if isinstance(search, RuleCV) else [])
+    if metric in names:
+        return str(metric)
+    return next((name for name in names if label(name) == label(metric)), None)
 
 
 def score(
@@ -89,12 +84,8 @@ def _own_scorer(
         return scorer[key] if isinstance(scorer, Mapping) else scorer, key
     # A regressor that takes no scorer, and RidgeCV's own leave-one-out, go by squared error.
     is_built_in = not hasattr(search, "scoring") or (isinstance(search, RidgeCV) and not search.cv)
-    if (
-        scorer is None
-        and is_built_in
-        and hasattr(model, "predict")
-        and not hasattr(model, "classes_")
-    ):
+    predicts_numbers = hasattr(model, "predict") and not hasattr(model, "classes_")
+    if scorer is None and is_built_in and predicts_numbers:
         return "neg_mean_squared_error", None
     return None if scorer == "warn" else scorer, None  # scikit-learn's mark of a changing default
 
