@@ -154,3 +154,17 @@ def test_compared_paths_have_the_same_units(scaled, fold_curve):
     display = onese.compare({"A": scaled, "B": fold_curve}, paths=True)
     one, other = (named_paths(display, ax)["age"].get_ydata() for ax in display.axes_[2:])
     assert one == approx(other) and "per standard" not in display.caption()
+
+
+def test_a_forced_feature_and_a_list_of_ratios():
+    X, y = load_diabetes(return_X_y=True, as_frame=True)
+    fit = onese.ElasticNetPathCV([0.2, 1], penalty_factor={"age": 0}, cv=5).fit(X, y)
+    display = onese.plot(fit, paths=True)
+    simplest = {name: path.get_ydata()[-1] for name, path in named_paths(display).items()}
+    # At the largest penalty the model is least squares on age alone.
+    slope = np.polyfit(X["age"], y, 1)[0]
+    assert simplest.pop("age") == approx(slope * X["age"].std(ddof=0), rel=1e-4)
+    assert simplest and not any(simplest.values())
+    titles = [title.get_text() for title in display.artists_["size_title"]]
+    assert titles == [f"Nonzero coefficients at l1_ratio = {fit.l1_ratio_:g}"] * 2
+    assert only(display, "others").axes is display.axes_[1]
