@@ -1,11 +1,14 @@
 """Columns of parameter values, which may be numbers, ``None``, text or whole estimators."""
 
 import enum
+import re
 from collections.abc import Iterable, Sequence
 from numbers import Real
 from typing import Any, TypeGuard
 
 import numpy as np
+
+_ESTIMATOR = re.compile(r"[A-Z]\w*\(.*\)", re.DOTALL)
 
 
 class _Unset(enum.Enum):
@@ -24,6 +27,13 @@ UNSET = _Unset.UNSET
 def is_number(value: object) -> TypeGuard[float]:
     """Tell numbers from ``None``, booleans and categories."""
     return isinstance(value, Real) and not isinstance(value, bool)
+
+
+def is_step(value: object) -> bool:
+    """Tell whether a value is a whole estimator, or the text of one."""
+    if isinstance(value, str):
+        return value in ("passthrough", "drop") or bool(_ESTIMATOR.fullmatch(value))
+    return hasattr(value, "fit")
 
 
 def plain(value: object) -> Any:

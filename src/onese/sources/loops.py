@@ -33,7 +33,9 @@ def read(source: Any, how: How) -> Results | None:
         return None
     if all(_has_scores(item) for item in source.values()):
         return _cross_validated(source, how)
-    if _is_by_candidate(source, how) and all(_is_scores(item, key) for key, item in source.items()):
+    if _is_by_candidate(source, how) and all(
+        _is_scores(item, key, how) for key, item in source.items()
+    ):
         return _by_key(source, source.values(), Stated(), how)
     return None
 
@@ -86,12 +88,14 @@ def _names(item: object, start: str) -> list[str]:
     return [key.removeprefix(start) for key in keys if str(key).startswith(start)]
 
 
-def _is_scores(item: Any, key: object) -> bool:
+def _is_scores(item: Any, key: object, how: How) -> bool:
     is_sequence = isinstance(item, list | tuple) and len(item) != 2  # a pair is a mean and a spread
     if not (is_sequence or getattr(item, "ndim", 0) == 1) or not all(map(is_number, item)):
         return False
     # Under a name, whole numbers are likelier a table's column than a model's scores.
-    return not isinstance(key, str) or np.asarray(item).dtype.kind == "f"
+    return (
+        not isinstance(key, str) or bool(look_up(how.metric)) or np.asarray(item).dtype.kind == "f"
+    )
 
 
 def _is_history(item: Any) -> bool:

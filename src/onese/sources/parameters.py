@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from onese.core.columns import UNSET, as_column, is_number, is_unset, plain, varies
+from onese.core.columns import UNSET, as_column, is_number, is_step, is_unset, plain, varies
 from onese.core.curve import Params
 from onese.core.names import LEARNING_RATE, SETS_KIND, Meaning, bare, meaning, squash
 from onese.core.order import Way, complexity
@@ -20,7 +20,6 @@ _COUNT_OR_SHARE = (
 _LIMITS = ("max_depth", "max_leaves")  # 0 and -1 are the boosters' "no limit"
 _NONE_IS_DEFAULT = ("gamma", "n_nonzero_coefs", "n_features_to_select", "n_estimators")
 _OF_TREES = re.compile(r"depth|leaves|leafnodes|estimators|trees|rounds")
-_ESTIMATOR = re.compile(r"[A-Z]\w*\(.*\)", re.DOTALL)
 DEFAULT = "default"  # stands for a None whose value isn't known
 
 
@@ -125,13 +124,6 @@ def _axis(name: str, column: np.ndarray, stand_ins: Mapping[object, object]) -> 
 
 def _is_share(name: str, value: float) -> bool:
     return isinstance(value, float) and (value < 1 if name == "min_samples_leaf" else value <= 1)
-
-
-def is_step(value: object) -> bool:
-    """Tell whether a value is a whole estimator, or the text of one."""
-    if isinstance(value, str):
-        return value in ("passthrough", "drop") or bool(_ESTIMATOR.fullmatch(value))
-    return hasattr(value, "fit")
 
 
 def _by_weights(shapes: list[object], n_inputs: int | None) -> Way | None:

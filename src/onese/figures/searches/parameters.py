@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.font_manager import FontProperties
 
 from onese.core import Curve
-from onese.core.columns import UNSET, is_number, varies
+from onese.core.columns import UNSET, is_number, is_step, varies
 from onese.core.names import SETS_KIND, meaning
 from onese.figures import text
 from onese.figures.marks import Marks
@@ -17,7 +17,6 @@ from onese.figures.positions import XPositions, place_param
 from onese.figures.ticks import tick_font
 from onese.reports import words
 from onese.reports.numbers import MISSING
-from onese.sources.parameters import is_step
 
 _MOST_NAMED = 40
 FEW_VALUES = 8  # so few are evenly spaced, each with its own tick

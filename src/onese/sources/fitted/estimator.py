@@ -196,7 +196,9 @@ def _in_wrappers(curve: Curve, outer: list[BaseEstimator]) -> Curve:
     if curve.coefs is not None and (curve.feature_names or ["x0"])[0] == "x0":
         names = wrappers.names_out(steps)
         if names is not None and len(names) == curve.coefs.shape[-1]:
-            changes["feature_names"] = names
+            renamed = {f"x{column}": name for column, name in enumerate(names)}
+            forced = tuple(renamed.get(name, name) for name in curve.model.forced)
+            changes |= {"feature_names": names, "model": curve.model._replace(forced=forced)}
     learning = [step for step in (*steps, *transforming) if not isinstance(step, _STATELESS)]
     if learning:
         note = Note(
