@@ -95,7 +95,7 @@ class Order:
         if self.by == "each" or len(parts) < 2:
             return ", then ".join(parts) or "none within the best one's kind"
         each = f"{', '.join(parts[:-1])} and {parts[-1]}"
-        return f"{each} together, and in none of them more complex than the best"
+        return f"{each}, each no more complex than the best’s"
 
     def __str__(self) -> str:
         return self.words()
