@@ -88,7 +88,7 @@ class Continuation:
         )
         unit = family.unit()
         unit[unit == 0] = 1
-        scale = family.derivatives(scores)[1].diagonal.sum(axis=(1, 2)) * unit**2
+        scale = family.derivatives(scores)[1].own().sum(axis=(1, 2)) * unit**2
 
         def loss_on(which: np.ndarray) -> Loss:
             part = columns if len(which) == columns.shape[0] else columns[which]
@@ -163,8 +163,8 @@ class Continuation:
                 guesses *= (guesses * latest > 0) | self.forced[self.which]
             start = guesses[np.minimum(self.order, len(rules) - 1), fits]
             # Near the null model the folds score so alike that their SE needs more digits.
-            grown = np.abs(latest * self.spread[:, None, self.which])[..., 1:].sum(axis=(1, 2))
-            wanted = tolerance * np.clip(grown, 0.02, 1)
+            grown = np.abs(latest).sum(axis=1) * (self.spread * ~self.forced)[:, self.which]
+            wanted = tolerance * np.clip(grown.sum(axis=1), 0.02, 1)
             solution = self._solve(start, np.full(len(l2), l1), l2, wanted)
             if len(self.which) == len(self.forced):
                 break
@@ -215,7 +215,7 @@ class Continuation:
             return
         kept = self.forced.copy()
         kept[self.which] |= self.history[0].any(axis=(0, 1)) | (found is not None)
-        size = max(int(1.5 * kept.sum()) + 50, np.count_nonzero(kept | likely))
+        size = int(1.2 * kept.sum()) + 30 + min(np.count_nonzero(likely), kept.sum() + 200)
         if 3 * size > 2 * p:  # checking the rest would cost more than it saves
             kept[:] = True
         else:

@@ -9,13 +9,16 @@ JITTERS = (1e-11, 1e-8, 1e-5, 1e-2, 1e2)  # shares of the diagonal, added for co
 BORDER_COST, BEST_RATE = 1e5, 0.04
 
 
-def cholesky(matrix: np.ndarray, diagonal: np.ndarray | float = 0.0) -> np.ndarray:
+def cholesky(
+    matrix: np.ndarray, diagonal: np.ndarray | float = 0.0, least: float = JITTERS[0]
+) -> np.ndarray:
     """Return a lower factor of ``matrix + diag(diagonal)``. Its upper triangle is not cleared."""
     diagonal = np.abs(matrix.diagonal()) + diagonal + 1e-290
-    for jitter in JITTERS:
+    potrf = lapack.dpotrf if matrix.dtype == float else lapack.spotrf
+    for jitter in (least, *JITTERS[1:]):
         block = matrix.copy()
         block.reshape(-1)[:: len(block) + 1] = diagonal * (1 + jitter)
-        factor, failed = lapack.dpotrf(block.T, lower=True, overwrite_a=True, clean=False)
+        factor, failed = potrf(block.T, lower=True, overwrite_a=True, clean=False)
         if not failed:
             return factor
     return np.diag(np.sqrt(diagonal)).T  # the curvature is lost in rounding
@@ -30,7 +33,16 @@ class Factor:
 
     def __init__(self, hessian: Hessian, l2: np.ndarray, free: np.ndarray) -> None:
         self.hessian, self.l2, self.base = hessian, l2, free.nonzero()[0]
-        self.lower = cholesky(hessian(self.base, self.base), l2[self.base])
+        block, ridge = hessian(self.base, self.base), l2[self.base]
+        # Under enough ridge, single precision is as good a guide, in half the time.
+        if (
+            len(block) > 300
+            and (ridge > 2e-5 * block.diagonal())[1:].all()
+            and 1e-12 < ridge[-1] < 1e12
+        ):
+            block = block.astype(np.float32)
+        self.lower = cholesky(block, ridge)
+        self.trsv = blas.dtrsv if block.dtype == float else blas.strsv
         self.in_base, self.border = free.copy(), self.base[:0]
 
     def step(
@@ -41,19 +53,23 @@ class Factor:
         They are stopped one at a time, which is sure to go downhill, if ``careful`` or if so many
         cross that the system is near singular.
         """
-        free, reached = free.copy(), x
-        half = blas.dtrsv(self.lower, pull[self.base], lower=True)
+        left, reached, hasty = free.copy(), x, False
+        half = self.trsv(self.lower, pull[self.base], lower=True)
         while True:
-            step = self._solve(pull, half, x, free)
+            step = self._solve(pull, half, x, left)
             goal = x + step
             crossing = (goal * signs < 0).nonzero()[0]
             if not crossing.size:
+                if hasty and pull @ step + self.unmet @ step[self.border] <= 0:
+                    return self.step(pull, x, signs, free, careful=True)
                 return step
-            if careful or 12 * len(crossing) > len(self.base):
+            if careful or (not hasty and 12 * len(crossing) > len(self.base)):
                 share = reached[crossing] / (reached - goal)[crossing]
                 reached = reached + share.min() * (goal - reached)
                 crossing = crossing[share <= share.min()]
-            free[crossing] = False
+            else:
+                hasty = True
+            left[crossing] = False
 
     def _solve(
         self, pull: np.ndarray, half: np.ndarray, x: np.ndarray, free: np.ndarray
@@ -69,16 +85,19 @@ class Factor:
             added, values = ~self.in_base[border], step[border]
             wanted = np.where(added, pull[border], values) - self.rows @ half
             if unknown.all():
-                values = lapack.dgesv(self.schur, wanted)[2]
+                values, rest = lapack.dgesv(self.schur, wanted)[2], 0 * wanted
             else:
                 values *= added & ~unknown
                 if unknown.any():
-                    wanted -= self.schur @ values
                     system = self.schur.compress(unknown, 0).compress(unknown, 1)
-                    values[unknown] = lapack.dgesv(system, wanted[unknown])[2]
+                    values[unknown] = lapack.dgesv(system, (wanted - self.schur @ values)[unknown])[
+                        2
+                    ]
+                rest = wanted - self.schur @ values
+            self.unmet = np.where(added, rest, values)  # the slope that the stopped are left with
             half = half - values @ self.rows
             step[border] = values
-        step[self.base] = blas.dtrsv(self.lower, half, lower=True, trans=True)
+        step[self.base] = self.trsv(self.lower, half, lower=True, trans=True)
         return np.where(free, step, -x)
 
     def _widen(self, new: np.ndarray) -> None:
@@ -93,9 +112,11 @@ class Factor:
             columns[~leaving] = block[:, self.base]
             strip[~leaving] = block[:, border] * ~self.in_base[border]
         if len(new) < 3:
-            rows = np.array([blas.dtrsv(self.lower, column, lower=True) for column in columns])
+            rows = np.array([self.trsv(self.lower, column, lower=True) for column in columns])
         else:
-            rows = blas.dtrsm(1.0, self.lower, columns.T, lower=True).T
+            trsm = blas.get_blas_funcs("trsm", [self.lower])
+            rows = trsm(1.0, self.lower, columns.T, lower=True).T
+        rows = np.asarray(rows, dtype=float)
         self.rows = np.concatenate([self.rows, rows]) if old else rows
         strip -= rows @ self.rows.T
         schur = np.empty((len(border), len(border)))
@@ -131,13 +152,8 @@ class Factors:
     def cost_of_solve(self, width: float, alike: bool) -> float:
         """Return what factors add to the cost of solving at one penalty."""
         hessian, factor, step = self._costs(width, alike)
-        return (
-            min(
-                hessian + factor,
-                (hessian + factor) / 3 + self.loss.column_cost(alike) + BORDER_COST,
-            )
-            + 4 * step
-        )
+        upkeep = (hessian + factor) / 3 + self.loss.column_cost(alike) + BORDER_COST
+        return min(hessian + factor, upkeep) + 6 * step
 
     def age(self, step_cost: float, width: float, tolerance: np.ndarray, alike: bool) -> None:
         """Get ready for the next penalty."""
@@ -202,8 +218,8 @@ class Factors:
         for fit in fits:
             if not changes[fit]:
                 factor, plain[fit] = self.each[fit], True
-                half = blas.dtrsv(factor.lower, pull[fit][factor.base], 1, 0, 1, 0, 0, 1)
-                steps[fit][factor.base] = blas.dtrsv(factor.lower, half, 1, 0, 1, 1, 0, 1)
+                half = factor.trsv(factor.lower, pull[fit][factor.base], 1, 0, 1, 0, 0, 1)
+                steps[fit][factor.base] = factor.trsv(factor.lower, half, 1, 0, 1, 1, 0, 1)
         plain &= ((x + steps) * signs).min(axis=1) >= 0
         for fit in fits:
             if not plain[fit]:

@@ -24,6 +24,12 @@ class Curvature(NamedTuple):
     mix: np.ndarray | None = None
     pool: Pool | None = None
 
+    def own(self) -> np.ndarray:
+        """Return the second derivative in each score alone, or for Cox a bound on it."""
+        if self.mix is None or self.pool:
+            return self.diagonal
+        return np.maximum(self.diagonal - self.mix**2, 0)
+
     def couple(self, mixed: np.ndarray, fits: slice) -> np.ndarray:
         """Return ``C @ scores`` for some of the fits, given the mixed scores."""
         return self.pool.apply(mixed, fits) if self.pool else mixed

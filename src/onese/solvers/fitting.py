@@ -18,12 +18,13 @@ from onese.solvers.columns import (
 )
 from onese.solvers.continuation import EXACT, Continuation, Penalty
 from onese.solvers.families import Family, Gaussian
+from onese.solvers.homotopy import wide_lasso_path
 from onese.solvers.interpolation import Interpolation
 from onese.solvers.least_squares import LeastSquares, Split, Sums
 from onese.solvers.minimiser import NotConvergedError
 from onese.solvers.rotation import Rotation
 
-FOLD, ROUGH = 1e-5, 3e-4  # tolerances of a fold's fit, which is only scored
+FOLD, ROUGH = 1e-5, 5e-4  # tolerances of a fold's fit, which is only scored
 MANY_FEATURES = 300
 RUN_CELLS = 2**18  # coefficients held at once
 
@@ -202,6 +203,8 @@ class Fitting:
             fit = LeastSquares(self.sums.training_means(split), self.penalty, ridge=not l1_ratio)
             solutions = fit.solve(lambdas / (1 if l1_ratio else fit.y_sd))
             return None if solutions is None else solutions[:, None]
+        if l1_ratio == 1 and isinstance(self.family, Gaussian):
+            return self._wide_lasso(split, lambdas)
         if l1_ratio or not self._has_ridge_shortcut():
             return None
         rotation, narrow = self.rotate(split)
@@ -210,6 +213,22 @@ class Fitting:
         solutions = rotation.undo(path.coefs)
         solutions[..., 0] = path.intercepts
         return solutions
+
+    def _wide_lasso(self, split: Split | None, lambdas: np.ndarray) -> np.ndarray | None:
+        columns, penalty = self.columns, self.penalty
+        few_rows = isinstance(columns, np.ndarray) and columns.shape[1] <= 500
+        if not (few_rows and penalty.centre and penalty.factors[1:].all()):
+            return None
+        weights = self.shares(split)
+        moments, y_mean = Moments.of(columns, weights), weights @ self.fitted.y
+        usable = moments.variance > 0
+        scale = usable / np.where(usable, penalty.weights(moments.variance)[0], 1)
+        path = wide_lasso_path(columns, moments, scale, self.fitted.y - y_mean, weights, lambdas)
+        if path is None:
+            return None
+        path *= scale
+        path[:, 0] = y_mean - path @ moments.mean
+        return path[:, None]
 
     def rotate(self, split: Split | None) -> tuple[Rotation, "Fitting"]:
         """Return the ridge problem on the training rows, restated on fewer columns."""

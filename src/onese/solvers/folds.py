@@ -61,10 +61,10 @@ def _groups(problem: Problem, l1_ratio: float, n_splits: int, n_workers: int) ->
     small = cells <= (150_000 if l1_ratio else 10_000) and (problem.sums or n * n_outputs <= 3000)
     if small:
         size = 24
-    elif problem.sums:
-        size = 10
     else:  # a fit holds about a dozen arrays of scores
-        size = int(np.clip(max(problem.X.size / 9, 30_000) / (n * n_outputs), 1, 10))
+        most = 5 if isinstance(problem.X, np.ndarray) else 10
+        room = np.inf if problem.sums else max(problem.X.size / 8, 100_000) / (n * n_outputs)
+        size = int(np.clip(room, 1, most))
     n_groups = max(-(-n_splits // size), 1 if small else min(n_workers, n_splits))
     groups = [part.tolist() for part in np.array_split(np.arange(n_splits), n_groups)]
     return [[-1, *groups[0]], *groups[1:]] if small else [[-1], *groups]

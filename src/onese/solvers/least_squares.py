@@ -6,11 +6,10 @@ from hashlib import sha1
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import cho_solve, lapack
+from scipy.linalg import lapack
 
 from onese.solvers.columns import BLOCK, Array, Moments, blocks, cross_product, to_columns
 from onese.solvers.continuation import Penalty
-from onese.solvers.factor import cholesky
 from onese.solvers.homotopy import lasso_path
 
 Split = tuple[np.ndarray, np.ndarray]  # training rows and test rows
@@ -131,25 +130,13 @@ class LeastSquares:
             values, vectors = self.spectrum
             path = (self.target @ vectors / (values + lambdas[:, None])) @ vectors.T
         else:
-            path = lasso_path(self.gram, self.target, lambdas)
-            for i in self._inexact(path, lambdas):  # solve again for the same signs
-                on = np.flatnonzero(path[i])
-                pull = self.target[on] - self.gram[on] @ path[i] - lambdas[i] * np.sign(path[i, on])
-                if on.size:
-                    path[i, on] += cho_solve((cholesky(self.gram[np.ix_(on, on)]), True), pull)
-                if self._inexact(path[i : i + 1], lambdas[i : i + 1]).size:
-                    return None
+            path = lasso_path(self.gram, self.target, lambdas, 0 * self.target, self.y_sd)
+            if path is None:
+                return None
         path *= self.scale
         path[:, self.forced] = self.regression[:, -1] - path @ self.regression[:, :-1].T
         path[:, 0] = self.mean[-1] - path @ self.mean[:-1]
         return path
-
-    def _inexact(self, path: np.ndarray, lambdas: np.ndarray) -> np.ndarray:
-        slopes, l1 = self.target - path @ self.gram, lambdas[:, None]
-        excess = np.abs(slopes - l1 * np.sign(path)) - l1 * (path == 0)
-        return np.flatnonzero(
-            ~(excess <= 1e-10 * self.y_sd * self.gram.diagonal() ** 0.5).all(axis=1)
-        )
 
     def degrees(self, lambdas: np.ndarray) -> np.ndarray:
         """Return a ridge path's effective degrees of freedom."""

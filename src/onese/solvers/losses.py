@@ -106,9 +106,7 @@ class RowLoss:
         return bend
 
     def moments(self) -> tuple[np.ndarray, Moments]:
-        own, mix, pool = self.curvature
-        if mix is not None and pool is None:
-            own = np.maximum(own - mix**2, 0)
+        own = self.curvature.own()
         total = own.sum(axis=-1, keepdims=True) + 1e-300
         return total, Moments.of(self.columns, own / total)
 

@@ -51,13 +51,14 @@ class Minimiser:
         self.step_cost = loss.step_cost + 15 * spread.shape[1] + CALL_COST / len(spread)
         self.factors = Factors(loss, spread)
         self.moments: tuple[np.ndarray, Moments] | None = None
-        self.n_solved = 0
+        self.n_solved, self.slopes = 0, list[tuple[np.ndarray, np.ndarray]]()
 
     def solve(
         self, x: np.ndarray, l1: np.ndarray, l2: np.ndarray, tolerance: np.ndarray
     ) -> np.ndarray:
         """Return the minimisers, to within about ``tolerance`` in the norm of ``spread * x``."""
         self.l1, self.l2, self.tolerance = l1, l2, tolerance
+        self.has_l2 = l2.any()
         signed = l1 > 0 if self.limits.positive is None else (l1 > 0) | self.limits.positive
         self.signed, self.always = signed * 1.0, self.allowed & ~signed
         self.barrier = l1 * (1 + SLACK) + self.noise
@@ -73,18 +74,19 @@ class Minimiser:
             self.factors.clear()
         elif width > self.loss.widest or not self._newton(width):
             raise NotConvergedError
+        self.slopes = [(self.slope, self.barrier), *self.slopes[:1]]
         return self.result
 
     def _face(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the objective's downhill slope, the signs to keep, and which coefficients move."""
         x, positive = self.x, self.limits.positive
-        pull, zero = self.slope - self.l2 * x, x == 0
+        pull, zero = self.slope - self.l2 * x if self.has_l2 else self.slope.copy(), x == 0
         push = np.abs(pull) if positive is None else np.where(positive, pull, np.abs(pull))
         free = (push > self.barrier) | ~zero | self.always
-        signs = np.sign(x + (zero & free) * pull)
+        pull *= free
+        signs = np.sign(x + zero * pull)
         signs *= self.signed
         pull -= self.l1 * signs
-        pull *= free
         return pull, signs, free
 
     def _finish(self, solution: np.ndarray, error: np.ndarray, gain: np.ndarray) -> bool:
@@ -97,10 +99,11 @@ class Minimiser:
     def _newton(self, width: float) -> bool:
         factors, pace = self.factors, self.pace
         # A step's effect on which columns should enter goes unseen, and grows as they fill the rows.
-        crowding = min(width / self.loss.n_values, 1)
+        crowding = min(width / self.loss.n_values, 1) / 3
         factors.age(self.step_cost, width, self.tolerance, pace.alike)
         for count in range(MOST_NEWTON_STEPS):
             pull, signs, free = self._face()
+            held = self._hold_back(pull, free) if count == 0 and not factors.cheap else 0
             self._ration(pull, free, int(20 + width / 4) * (1 + count // 3))
             if count == 7 and factors.shared:
                 pace.alike = factors.shared = False
@@ -109,15 +112,31 @@ class Minimiser:
                 pace.least_gain = 1e-13
             step = factors.steps(pull, self.x, signs, free, self.l2, self.pending, count > 7)
             size, goal = self._norm(step), self.x + step
-            if self._finish(goal, size * np.maximum(factors.rate, crowding), inner(pull, step)):
+            gain = inner(pull, step)
+            if self._finish(goal, size * np.maximum(factors.rate, crowding) + held, gain + held):
                 return True
             step *= self.pending[:, None]
             before, slope = self.x, self.slope
-            length = self._descend(step, self.loss.image(step), 1.0 * self.pending, signs)
+            length = self._descend(
+                step, self.loss.image(step), 1.0 * (self.pending & (gain > 0)), pull, signs
+            )
             factors.wasted[self.pending & (length < 0.3)] = np.inf
             taken = self.x - before
             factors.learn(pull, slope - self.slope + self.l2 * taken, taken, free & (goal != 0))
         return False
+
+    def _hold_back(self, pull: np.ndarray, free: np.ndarray) -> np.ndarray | int:
+        """Keep out of a first step the coefficients that only an error in the start lets in.
+
+        The others' slopes have been closing on their penalties. It returns infinity for a fit
+        that holds any back, as that fit is not done.
+        """
+        if len(self.slopes) < 2:
+            return 0
+        latest, earlier = (np.abs(slope) / barrier for slope, barrier in self.slopes)
+        held = free & (self.x == 0) & ~self.always & (2.2 * latest - 1.2 * earlier < 1)
+        pull[held] = free[held] = False
+        return np.where(held.any(axis=1), np.inf, 0)
 
     def _ration(self, pull: np.ndarray, free: np.ndarray, most: int) -> None:
         """Let only the strongest enter at once. Most of a crowd would have to be turned back."""
@@ -156,8 +175,10 @@ class Minimiser:
             size, gain = self._norm(step), inner(pull, step)
             if last is None:
                 first_size = size + 1e-300
-            ratio = np.maximum(0.9 * pace.error_ratio, self._norm(self.x - start) / first_size)
-            if self._finish(self.x, size * ratio, gain):
+            ratio = 0.9 * pace.error_ratio
+            if (2 * size * ratio <= self.tolerance).any():
+                ratio = np.maximum(ratio, self._norm(self.x - start) / first_size)
+            if self._finish(self.x, 2 * size * ratio, gain):
                 pace.gradient_steps, pace.error_ratio = count, np.maximum(ratio, 1)
                 return True
             if last is not None:  # Polak and Ribière's direction
@@ -166,14 +187,21 @@ class Minimiser:
                 step *= nonzero | (free & (step * signs >= 0))
             last = pull, np.where(gain > 0, gain, np.inf), step
             moved = self.loss.image(step)
-            bend = self.loss.bend(step, moved) + inner(self.l2 * step, step)
+            bend = self.loss.bend(step, moved)
+            if self.has_l2:
+                bend += inner(self.l2 * step, step)
             length = np.maximum(inner(pull, step), 0) / np.maximum(bend, 1e-290)
-            self._descend(step, moved, length * self.pending, signs)
+            self._descend(step, moved, length * self.pending, pull, signs)
         pace.gradient_steps = 1.3 * most_steps
         return False
 
     def _descend(
-        self, direction: np.ndarray, moved: np.ndarray, length: np.ndarray, signs: np.ndarray
+        self,
+        direction: np.ndarray,
+        moved: np.ndarray,
+        length: np.ndarray,
+        pull: np.ndarray,
+        signs: np.ndarray,
     ) -> np.ndarray:
         """Move along a direction whose image is ``moved``. Return how far, as that did no harm."""
         x, loss = self.x, self.loss
@@ -181,18 +209,20 @@ class Minimiser:
         if (length * size).max() > 2:  # far out, a loss is nothing like its quadratic model
             length = np.minimum(length, (2 + self._norm(x) / 2) / (size + 1e-100))
         for attempt in range(60):
-            new = x + length[:, None] * direction
+            step = length[:, None] * direction
+            new = x + step
             image = moved * length.reshape(-1, *[1] * (moved.ndim - 1))
             image += self.image
             if (crossed := new * signs < 0).any():
-                image -= loss.image(new * crossed)
-                new[crossed] = 0
-            slope, step = loss.move_to(image), new - x
-            fall = inner(self.slope + slope, step) / 2
+                excess = new * crossed
+                image, new, step = image - loss.image(excess), new - excess, step - excess
+            slope = loss.move_to(image)
+            fall = inner(pull - (self.slope - slope) / 2, step)  # by the trapezoid rule
+            if self.has_l2:
+                fall -= inner(self.l2 * step, step) / 2
             large = length * size > 0.1
             if large.any() and (exact := loss.fall(self.image, image)) is not None:
-                fall = np.where(large, exact + 1e-15 * self.scale, fall)
-            fall -= inner(self.l1 * signs + self.l2 * (x + step / 2), step)
+                fall += large * (exact + 1e-15 * self.scale - inner(self.slope + slope, step) / 2)
             harmless = fall >= -1e-24 * self.scale
             if harmless.all():
                 break
