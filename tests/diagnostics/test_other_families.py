@@ -105,7 +105,7 @@ def test_inclusion_keeps_the_events_and_the_forced_feature():
     events = {SURVIVAL["death"][rows].sum() for rows in found.subsamples}
     assert events == {round(0.632 * SURVIVAL["death"].sum())}
     assert found.to_frame().loc["age"].tolist() == [1, 1]
-    assert "with age unpenalised" in found.caption()
+    assert "with an offset and age unpenalised" in found.caption()
 
 
 def test_hazard_and_rate_ratios():
@@ -128,3 +128,20 @@ def test_several_mixtures_in_stability_and_a_comparison():
     gap = both.selection_.best.mean - lasso.selection_.best.mean
     assert table.to_frame().loc[("Net", "best"), "difference"] == approx(gap)
     assert "l1_ratio" in table.to_latex().replace("\\_", "_")
+
+
+def test_an_empty_cox_model_has_no_optimism():
+    rng = np.random.default_rng(0)
+    outcome = np.column_stack([rng.exponential(size=100), rng.random(100) < 0.7])
+    found = onese.assess(onese.CoxPathCV(lambdas=[200, 100]), rng.normal(size=(100, 3)), outcome)
+    assert found.to_frame()["optimism"].tolist() == pytest.approx([0, 0], abs=1e-9)
+
+
+@pytest.mark.parametrize("rerun", [onese.assess, onese.inclusion])
+def test_an_offset_is_stated_and_cannot_be_forgotten(rerun):
+    rng = np.random.default_rng(0)
+    features, counts = rng.normal(size=(60, 3)), rng.poisson(2, 60)
+    fit = onese.PoissonPathCV(lambdas=5).fit(features, counts, offset=rng.normal(size=60))
+    assert "with an offset" in fit.selection_.caption()
+    with pytest.raises(ValueError, match="offset="):
+        rerun(fit, features, counts)

@@ -129,7 +129,7 @@ def test_every_output_states_the_order_and_the_splits():
     search = GridSearchCV(DecisionTreeClassifier(random_state=0), grid, cv=TimeSeriesSplit(3))
     search.fit(X, y)
     for choice, order in [
-        (select(search), "smaller max_depth and larger min_samples_leaf together"),
+        (select(search), "smaller max_depth and larger min_samples_leaf, each"),
         (select(search, X, y), "fewer leaves"),
         (select(search, param="max_depth"), "smaller max_depth, holding max_features"),
     ]:
@@ -222,3 +222,8 @@ def test_lasso_and_ridge_share_the_description_of_their_panels(fold_curve):
     caption = both.caption([Shown(), Shown("paths")])
     assert caption.count("Above: ") == caption.count("Below: coefficients") == 1
     assert "nonzero coefficients or the effective degrees of freedom. Lasso: " in caption
+
+
+def test_glmnets_se_is_across_folds(request):
+    path = request.config.rootpath / "tests/data/hitters/lasso_default.csv"
+    assert "across folds" in select(path).caption()

@@ -63,6 +63,7 @@ def test_coxnet_reads_alike_with_any_error_score():
         onese.select(GridSearchCV(linear.CoxnetSurvivalAnalysis(), grid, error_score=e).fit(X, y))
         for e in ("raise", 0.5)
     )
+    assert "[" not in scored.caption()  # each penalty is a list of one, but reads as a number
     assert (scored.chosen, scored.notes, scored.curve.metric) == (
         raised.chosen,
         raised.notes,

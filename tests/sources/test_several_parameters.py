@@ -250,3 +250,9 @@ def test_a_booster_that_stopped_early_has_no_size_from_the_data_alone(regression
     search = GridSearchCV(model, {"max_depth": [1, 2], "n_estimators": [2, 3]}, cv=2)
     search.fit(*regression, eval_set=[regression], verbose=False)
     assert onese.select(search, *regression).chosen == onese.select(search).chosen
+
+
+def test_a_parameter_that_the_kernel_ignores_does_not_order(binary):
+    grid = {"C": [0.1, 1], "gamma": [0.1, 1], "degree": [2, 3]}
+    search = GridSearchCV(SVC(kernel="linear"), grid).fit(*binary)
+    assert str(onese.as_curve(search).order) == "smaller C"

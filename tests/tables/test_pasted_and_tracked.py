@@ -169,3 +169,37 @@ def test_saved_searches_of_other_shapes():
         onese.select(TABLES / "rfecv_old.csv")
     table = pd.read_csv(TABLES / "rfecv_old.csv").assign(n_features=[1, 2, 3, 4])
     assert onese.select(table).chosen.x == 2
+
+
+def test_a_table_that_r_continued_beneath_and_a_trailing_prompt():
+    text = "> fit$results\n  interaction.depth n.trees RMSE\n1   1   50 0.21\n2   2   50 0.20\n"
+    text += "   MAE RMSESD MAESD\n1 0.1 0.01 0.9\n2 0.1 0.04 0.9\n> \n"
+    choice = onese.select(Text(text), metric="RMSE", n_folds=4)
+    assert (choice.threshold, choice.chosen.x) == (approx(0.22), 1)
+
+
+FOLDS = pd.DataFrame(
+    {"max_depth": np.repeat([2, 4], 6), "min_samples_leaf": np.repeat([10, 20, 1, 5], 3)}
+)
+FOLDS = FOLDS.assign(fold=[1, 2, 3] * 4, rmse=np.repeat([5, 4.1, 4.5, 4], 3) + [-0.3, 0, 0.3] * 4)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+@pytest.mark.parametrize("keys", [["max_depth", "min_samples_leaf"], ["min_samples_leaf"]])
+def test_a_saved_groupby_has_merged_cells_and_two_levels_of_names(keys, suffix, tmp_path):
+    summary, path = (
+        FOLDS.groupby(keys).agg({"rmse": ["mean", "std", "count"]}),
+        tmp_path / f"t.{suffix}",
+    )
+    (summary.to_csv if suffix == "csv" else summary.to_excel)(path)
+    choice = onese.select(path)
+    assert choice.threshold == approx(4 + 0.3 / 3**0.5)
+    assert choice.chosen.params == {
+        key: {"max_depth": 2, "min_samples_leaf": 20}[key] for key in keys
+    }
+
+
+def test_a_printed_groupby_and_a_pivot():
+    printed = Text(str(FOLDS.groupby("min_samples_leaf")["rmse"].agg(["mean", "sem"])))
+    for source in (printed, FOLDS.pivot(index="fold", columns="min_samples_leaf", values="rmse")):
+        assert onese.select(source, metric="rmse").chosen.params == {"min_samples_leaf": 20}

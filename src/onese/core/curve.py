@@ -42,6 +42,7 @@ class ModelInfo(NamedTuple):
     outputs: tuple[str, ...] | None = None  # the classes or targets, where each has coefficients
     ratio: str | None = None  # what exp(coefficient) is: "Odds ratio", "Hazard ratio", "Rate ratio"
     forced: tuple[str, ...] = ()  # the features that aren't penalised
+    has_offset: bool = False
     feature_sds: tuple[float, ...] | None = None  # in the units of the coefficients
 
 

@@ -22,6 +22,7 @@ from onese.diagnostics import held_out
 from onese.diagnostics.procedure import Sample, check_searches, offering, rerun
 from onese.diagnostics.reported import Reported
 from onese.estimators import RuleCV
+from onese.estimators.held_out import gap_in_level
 from onese.sizing import wrappers
 from onese.sizing.data import Matrix, Target, count_rows
 from onese.sizing.parallel import run_all
@@ -93,7 +94,7 @@ def assess(
     check_spelling(how, (*assess.__kwdefaults__, *KEYWORDS))  # type: ignore[misc]
     How.parse(how)
     named = estimator if isinstance(estimator, Mapping) else {type(estimator).__name__: estimator}
-    check_searches(named, "assess")
+    check_searches(named, "assess", offset)
     if not isinstance(scoring, str | None) and not callable(scoring):
         raise ValueError(f"scoring={scoring!r}. Pass one metric: a name or a scorer.")
     rules = listed_rules(rule)
@@ -161,6 +162,7 @@ def _run_fold(
     search, curve, train = wrappers.layers(fitted)[-1], first.curve, sample.take(split[0])
     selections = [first, *(decide(curve, rule) for rule in rules[1:])]
     picks = {"best": (first, "best")} | {s.rule.label: (s, "chosen") for s in selections}
+    gap = gap_in_level(search, sample.y, *split, **sample.fitted_with)
     scores: dict[int, float] = {}
     rows = []
     for label, (selection, which) in picks.items():
@@ -171,7 +173,7 @@ def _run_fold(
                 search, curve, model, sample, split, scoring, how.get("metric")
             )
         size = np.nan if found.size is None else found.size
-        outcome = {"outer": scores[found.position], "inner": found.mean, "size": size}
+        outcome = {"outer": scores[found.position], "inner": found.mean + gap, "size": size}
         rows.append({"rule": label, **outcome, "params": found.params})
     return _Fold(curve.replace(coefs=None, make_model=None), metric, rows)
 

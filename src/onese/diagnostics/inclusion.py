@@ -86,7 +86,7 @@ def inclusion(
     """
     check_spelling(how, (*inclusion.__kwdefaults__, *KEYWORDS))  # type: ignore[misc]
     How.parse(how)
-    check_searches({"": estimator}, "inclusion")
+    check_searches({"": estimator}, "inclusion", offset)
     check_rule(rule)
     if not isinstance(n_resamples, Integral) or n_resamples < 1:
         raise ValueError(f"n_resamples={n_resamples!r}. Pass a whole number, such as 100.")

@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import PredefinedSplit, check_cv
 from sklearn.utils import _safe_indexing, indexable
 
-from onese.core.errors import Incomplete, Keywords
+from onese.core.errors import Incomplete, KeywordError, Keywords
 from onese.core.rules import Rule
 from onese.core.selection import Selection
 from onese.estimators import RuleCV, strata_of
@@ -64,13 +64,16 @@ class Sample(NamedTuple):
         return {name: values for name, values in both.items() if values is not None}
 
 
-def check_searches(estimators: Mapping[str, object], caller: str) -> None:
-    """Refuse anything that can't be fitted again."""
+def check_searches(estimators: Mapping[str, object], caller: str, offset: object) -> None:
+    """Refuse anything that can't be fitted again as it was."""
     if not estimators or not all(hasattr(each, "get_params") for each in estimators.values()):
         raise TypeError(
             f"{caller} reruns the search, so it needs the search or CV estimator itself. For "
             "stored results, use stability()."
         )
+    curves = (getattr(wrappers.layers(each)[-1], "curve_", None) for each in estimators.values())
+    if offset is None and any(curve is not None and curve.model.has_offset for curve in curves):
+        raise KeywordError("The model was tuned with an offset. Pass it as ", {"offset": ...}, ".")
 
 
 @contextmanager

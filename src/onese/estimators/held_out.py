@@ -10,6 +10,7 @@ from onese.estimators import inputs, targets
 from onese.estimators.base import RuleCV
 from onese.estimators.formulas import Reads
 from onese.estimators.models import CoxModel
+from onese.estimators.paths import PathCV
 from onese.estimators.scoring import Scorer
 from onese.sizing import wrappers
 from onese.sizing.data import Matrix, Target
@@ -36,11 +37,7 @@ def score_held_out(
     measure, weights = estimator._scoring(inner, scoring), inputs.row_weights(sample_weight, len(y))
     shift = None if offset is None else np.asarray(offset, dtype=float)
     if measure.is_deviance and isinstance(inner, CoxModel):
-        # The risk score stands as the only feature, with a coefficient of 1.
-        risks = _predict(model, X, shift, "value")
-        problem = Problem(risks[:, None], inner._family(targets.survival(y, len(y))), weights)
-        itself = Path(np.zeros(1), np.ones((1, 1, 1)), np.zeros((1, 1)))
-        score = -problem.held_out_deviance(itself, train, test)
+        score = -_cox_deviance(inner, _predict(model, X, shift, "value"), y, weights, train, test)
     else:
         X, y, weights = _safe_indexing(X, test), _safe_indexing(y, test), weights[test]
         shift = None if shift is None else shift[test]
@@ -51,6 +48,35 @@ def score_held_out(
             score = measure.sign * formula(_truth(inner, y), predicted[None], weights)
     metric = measure.metric(score)
     return metric.sign * score.item(), metric._replace(sign=1)
+
+
+def gap_in_level(
+    estimator: BaseEstimator,
+    y: Target,
+    train: np.ndarray,
+    test: np.ndarray,
+    sample_weight: ArrayLike | None = None,
+    offset: ArrayLike | None = None,
+) -> float:
+    """Return what to add to a CV mean on the ``train`` rows to compare it with the ``test`` rows'.
+
+    Only Cox's deviance needs it: it grows with the risk sets, as the empty model's shows.
+    """
+    if not isinstance(estimator, PathCV) or estimator._empty_cox_deviance is None:
+        return 0.0
+    risks = np.zeros(len(y)) if offset is None else np.asarray(offset, dtype=float)
+    weights = inputs.row_weights(sample_weight, len(y))
+    outer = _cox_deviance(estimator.model(), risks, y, weights, train, test)
+    return outer.item() - estimator._empty_cox_deviance
+
+
+def _cox_deviance(
+    model: CoxModel, risks: np.ndarray, y: Target, weights: np.ndarray, *split: np.ndarray
+) -> np.ndarray:
+    # The risk score stands as the only feature, with a coefficient of 1.
+    problem = Problem(risks[:, None], model._family(targets.survival(y, len(y))), weights)
+    itself = Path(np.zeros(1), np.ones((1, 1, 1)), np.zeros((1, 1)))
+    return problem.held_out_deviance(itself, *split)
 
 
 def _predict(

@@ -142,6 +142,7 @@ class PathCV(RuleCV):
         runs = [validation.run(ratio, grid, self.n_jobs) for ratio in ratios]
         results = self._results(validation, runs)
         self._choose(results)
+        self._empty_cox_deviance = validation.empty_cox_deviance
 
         chosen = self.selection_.chosen
         self.l1_ratio_ = model.l1_ratio = chosen.params.get("l1_ratio", ratios[0])
@@ -206,6 +207,7 @@ class PathCV(RuleCV):
         return info._replace(
             name=f"{kind or 'elastic-net'} {info.name}",
             forced=tuple(names[i] for i in np.flatnonzero((data.factors == 0) & (sds > 0))),
+            has_offset=model.needs_offset,
             feature_sds=tuple(sds.tolist()),
         )
 

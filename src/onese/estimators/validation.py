@@ -2,7 +2,7 @@
 
 import copy
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -88,13 +88,22 @@ class Validation:
         problem, path = self.data.problem, found.path
         if not self.scoring.is_deviance:
             return self._score(found.l1_ratio, path, np.arange(len(self.data.y)))
-        if self.scoring.formula is not None:
+        if self.empty_cox_deviance is None:
             return -problem.deviance(path)
         # Cox's held-out deviance exceeds the plain one by a constant, which the empty model shows.
-        empty = Path(*(0 * part[:1] for part in path))
-        held_out = [problem.held_out_deviance(empty, *split) for split in self.folds]
-        level = split_mean(np.column_stack(held_out), self.splits.weights)
-        return problem.deviance(empty) - problem.deviance(path) - level
+        return problem.deviance(self._empty) - problem.deviance(path) - self.empty_cox_deviance
+
+    @cached_property
+    def empty_cox_deviance(self) -> float | None:
+        """The empty model's cross-validated partial-likelihood deviance, if that is the metric."""
+        if not self.scoring.is_deviance or self.scoring.formula is not None:
+            return None
+        held_out = [self.data.problem.held_out_deviance(self._empty, *s) for s in self.folds]
+        return split_mean(np.column_stack(held_out), self.splits.weights).item()
+
+    @property
+    def _empty(self) -> Path:
+        return Path(np.zeros(1), np.zeros((1, 1, self.data.X.shape[1])), np.zeros((1, 1)))
 
     def _validate(self, l1_ratio: float, lambdas: np.ndarray, n_jobs: int | None) -> Validated:
         is_solvers_own = self.scoring.is_deviance and not self.by_rows

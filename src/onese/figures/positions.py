@@ -111,7 +111,9 @@ def shown_values(curve: Curve, param: str) -> np.ndarray:
     if axis.dtype != object and given.dtype != object:
         return axis
     return as_column(
-        drawn if is_number(drawn) and (is_number(value) or value is None) else value
+        drawn
+        if is_number(drawn) and (is_number(value) or isinstance(value, list | None))
+        else value
         for drawn, value in zip(axis.tolist(), given.tolist(), strict=True)
     )
 

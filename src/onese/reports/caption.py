@@ -59,9 +59,12 @@ def figure_caption(
 def design(curve: Curve) -> str:
     """Return a sentence on the model, its data and the resampling."""
     study = words.study(curve.model)
+    method = curve.splits.name
+    if any(note.code == "last-round" for note in curve.notes):
+        method += ", among the finalists of a successive-halving search"
     if curve.model.name is None:
-        return f"Model selection by {curve.splits.name}{study.removeprefix('model')}."
-    return f"{study[0].upper()}{study[1:]}, tuned by {curve.splits.name}."
+        return f"Model selection by {method}{study.removeprefix('model')}."
+    return f"{study[0].upper()}{study[1:]}, tuned by {method}."
 
 
 def panel_text(curve: Curve, panel: Shown) -> str:
@@ -72,7 +75,8 @@ def panel_text(curve: Curve, panel: Shown) -> str:
     inside = "" if curve.se is None else "; filled points lie within the threshold"
     if panel.kind == "grid":
         outline = "" if curve.se is None else "; the region within the threshold is outlined"
-        return f"{_metric(curve)} at each {names}{_se(curve)}{outline}."
+        se = "" if curve.se is None else f" Standard errors (SE) are {words.se_method(curve)}."
+        return f"{_metric(curve)} at each {names}{outline}.{se}"
     if panel.kind == "profiles":
         bar = _se(curve, "the best one’s bar shows")
         return f"{_metric(curve)} of {len(curve):,} candidates against {names}{bar}{inside}."

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from onese.core.columns import is_number
+from onese.core.columns import is_number, plain
 
 MISSING = "–"
 _NAMED = re.compile(r"([A-Z]\w+)\((?:\w+=.*)?\)|<function (?:\S+\.)?(\w+) at \w+>")
@@ -18,6 +18,8 @@ def number(value: object, digits: int = 3) -> str:
     """
     if isinstance(steps := getattr(value, "steps", None), list):  # a Pipeline
         return " + ".join(number(step) for _, step in steps)
+    if isinstance(value, list) and len(value) == 1:  # as scikit-survival takes a penalty
+        return number(plain(value[0]), digits)
     if not is_number(value):
         # Known by its text, since that is all that a saved record keeps.
         named = _NAMED.fullmatch(_in_full(value))

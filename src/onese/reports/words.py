@@ -93,7 +93,7 @@ def se_method(curve: Curve) -> str:
     if curve.se is None:
         return "none"
     unit = "folds" if curve.scheme is None else "splits"
-    if curve.splits.count == curve.model.n_rows:
+    if curve.model.n_rows and curve.splits.count == curve.model.n_rows:
         unit = "rows"
     weighted = "weighted " if curve.weights is not None and np.ptp(curve.weights) else ""
     is_repeated = curve.n_folds not in (None, curve.splits.count)
@@ -173,10 +173,11 @@ def study(model: ModelInfo) -> str:
         f", defined as {event(model)}" if model.n_events and model.event else ""
     )
     name = model.name or "model"
-    forced = f"with {listed(model.forced)} unpenalised" if model.forced else ""
-    if len(model.forced) > 6:
-        forced = f"with {len(model.forced):,} features unpenalised"
-    return " ".join(filter(None, [name, forced, data and f"({data})"]))
+    forced = f"{len(model.forced):,} features" if len(model.forced) > 6 else listed(model.forced)
+    terms = " and ".join(
+        filter(None, ["an offset" * model.has_offset, forced and f"{forced} unpenalised"])
+    )
+    return " ".join(filter(None, [name, terms and f"with {terms}", data and f"({data})"]))
 
 
 def by_model(topic: str, texts: Mapping[str, str]) -> str:

@@ -1,13 +1,16 @@
 """Every private attribute of another library that is read. A rename fails here, and loudly."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.dummy import DummyRegressor
-from sklearn.metrics import check_scoring, make_scorer
+
+if TYPE_CHECKING:
+    from openpyxl.worksheet.worksheet import Worksheet
+    from sklearn.base import BaseEstimator
 
 
 class ScorerParts(NamedTuple):
@@ -33,6 +36,9 @@ def calls_own_score(scorer: object) -> bool:
 
 @cache
 def _scorer_classes() -> tuple[type, type]:
+    from sklearn.dummy import DummyRegressor
+    from sklearn.metrics import check_scoring, make_scorer
+
     return type(make_scorer(len)), type(check_scoring(DummyRegressor()))
 
 
@@ -64,3 +70,8 @@ def python_glmnet_splitter(source: BaseEstimator) -> object:
 def glmstar_default_metric(source: BaseEstimator) -> str:
     """Return the name of the metric that glmstar lists first for a family."""
     return source.score_path_.family._default_scorers()[0].name
+
+
+def sheet_part(sheet: Worksheet) -> str:
+    """Return where a read-only sheet, which doesn't list its merged cells, lies in its archive."""
+    return sheet._worksheet_path

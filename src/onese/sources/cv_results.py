@@ -120,7 +120,7 @@ def last_round(columns: Columns, results: Results) -> Results:
     }
     note = Note(
         "last-round",
-        f"Only the {len(kept)} candidates that reached the last halving round are compared. "
+        f"Only the last halving round is compared, which {len(kept)} of the candidates reached. "
         "Others, simpler ones among them, may have been tried on a smaller budget and dropped.",
         "Run a full search over the promising range to give simpler candidates their chance.",
     )

@@ -111,14 +111,25 @@ def describe_parameters(
         if len(meanings) > 1:
             meanings = {each._replace(effect=None) for each in meanings}
         known = meanings.pop() if len(meanings) == 1 else Meaning()
-        kernels = (
-            row.get(name.removesuffix("degree") + "kernel", "poly") for row in rows if name in row
-        )
-        if bare(name) == "degree" and set(kernels) != {"poly"}:  # other kernels ignore it
-            known = known._replace(effect=None)
+        if bare(name) in ("degree", "gamma") and any(isinstance(o, _KERNELS) for o in owners):
+            kernel, own = name.removesuffix(bare(name)) + "kernel", getattr(owners[0], "kernel", "")
+            known = _under_kernels(
+                bare(name), known, [r.get(kernel, own) for r in rows if name in r]
+            )
         stand_ins = _stand_ins(bare(name), owners)
         found[name] = Parameter.of(name, column, known, stand_ins=stand_ins, n_inputs=n_inputs)
     return found
+
+
+def _under_kernels(name: str, known: Meaning, kernels: list[object]) -> Meaning:
+    """Return what ``degree`` or ``gamma`` means, given that some kernels ignore it."""
+    is_used = [
+        kernel in ("poly", "polynomial") if name == "degree" else kernel != "linear"
+        for kernel in kernels
+    ]
+    if not any(is_used):
+        return known._replace(simpler=None, effect=None)
+    return known if all(is_used) else known._replace(effect=None)
 
 
 def _meaning(name: str, owner: BaseEstimator, searched: set[str]) -> Meaning:

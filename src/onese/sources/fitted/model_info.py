@@ -32,6 +32,7 @@ def describe_model(models: list[BaseEstimator], request: Request) -> ModelInfo:
     info = ModelInfo(
         names.pop() if len(names) == 1 else None,
         n_rows=None if request.X is None else count_rows(request.X),
+        has_offset=request.how.offset is not None,
         ratio=ratios.pop() if len(ratios) == 1 else None,
     )
     y = np.asarray(() if request.y is None else request.y)

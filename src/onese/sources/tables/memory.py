@@ -59,6 +59,8 @@ def _of_dict(columns: Mapping[object, Any]) -> Named:
 
 
 def _of_pandas(frame: "pd.DataFrame") -> Named:
+    if frame.columns.name and headings.role(str(frame.index.name)) == "fold":
+        frame = frame.T  # pivoted to a column for each candidate
     for level, name in enumerate(frame.index.names):
         labels = frame.index.get_level_values(level)
         is_default = name is None and np.array_equal(labels, np.arange(len(labels)))
