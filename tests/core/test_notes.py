@@ -84,6 +84,8 @@ def test_a_flat_curve_says_only_that():
 def test_a_ranking_metric_cannot_see_shrinkage():
     auc = {"param": "C", "metric": "ROC AUC"}
     assert codes([0.001, 0.1, 10], [0.8, 0.81, 0.805], **auc) == ["ranking-metric"]
+    held = {"C": [0.001, 0.1, 0.1], "impute": ["mean", "mean", "median"]}
+    assert codes(held["C"], [0.8, 0.81, 0.7], params=held, **auc)[-1] == "ranking-metric"
 
 
 def test_the_last_round_may_be_early_stopping():

@@ -17,7 +17,7 @@ from sklearn.linear_model import (
 )
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVR
 from sklearn.tree import DecisionTreeRegressor
 
@@ -172,3 +172,13 @@ def test_only_the_two_models_are_fitted_and_other_data_is_still_noticed():
     assert (found.best, found.chosen, found.notes) == (choice.best, choice.chosen, choice.notes)
     with pytest.raises(ValueError, match="X and y it was fitted on"):
         coefficients(search, Z, -y)
+
+
+def test_features_selected_after_an_unnamed_step_keep_their_rows():
+    rows, outcome = load_diabetes(return_X_y=True)
+    model = make_pipeline(
+        FunctionTransformer(np.tanh), SelectKBest(f_regression), LinearRegression()
+    )
+    search = GridSearchCV(model, {"selectkbest__k": [2, 8]}).fit(rows, outcome)
+    table = onese.coefficients(search, rows, outcome, rule=onese.Tolerance(relative=0.5)).to_frame()
+    assert set(table.index[table["chosen"] != 0]) == {"x2", "x8"}  # bmi and s5

@@ -121,7 +121,7 @@ def test_models_without_coefficients(search):
         ({"lambda": [1]}, {}, "reruns the search"),
         (GridSearchCV(KNeighborsRegressor(), {"n_neighbors": [1, 5]}), {}, "which features"),
         (
-            make_pipeline(FunctionTransformer(np.asarray), SelectKBest(f_regression, k=2), LASSO),
+            make_pipeline(SelectKBest(f_regression, k=2), FunctionTransformer(np.asarray), LASSO),
             {},
             "name its output",
         ),

@@ -214,3 +214,12 @@ def test_a_display_that_merged_one_feature_with_all():
         onese.select(display, simpler="smaller")
     curve = onese.as_curve(display, param={"max_features": values}, simpler=values)
     assert curve.index.tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("orient", ["dict", "series", "list", "records"])
+def test_a_frame_turned_back_into_dicts_keeps_its_values_and_their_types(regression, orient):
+    search = GridSearchCV(TREE, {"max_features": [1, 0.5, 1.0]}).fit(*regression)
+    order = {"simpler": [1, 0.5, 1.0]}
+    curve = onese.as_curve(pd.DataFrame(search.cv_results_).to_dict(orient), **order)
+    assert repr(curve.params["max_features"].tolist()) == "[1, 0.5, 1.0]"
+    assert curve.mean == pytest.approx(search.cv_results_["mean_test_score"])

@@ -111,3 +111,51 @@ def test_other_ways_to_keep_a_loops_results(source, how):
 def test_a_pair_is_never_read_as_two_folds():
     with pytest.raises(ValueError, match="sd='spread'"):
         onese.select({1: (0.8, 0.02), 2: (0.9, 0.02)}, param="depth", metric="accuracy")
+
+
+def test_a_loop_of_boosters_results_keeps_its_parameter():
+    last_rows = {
+        "max_depth": [8, 2, 1],
+        "test-rmse-mean": [0.3, 0.2, 0.21],
+        "test-rmse-std": [0.04] * 3,
+    }
+    choice = onese.select(last_rows, n_folds=5)
+    assert (choice.best.params, choice.chosen.params) == ({"max_depth": 2}, {"max_depth": 1})
+    stacked = {
+        "max_depth": [2, 2, 1, 1],
+        "test-rmse-mean": [0.3, 0.2, 0.4, 0.21],
+        "test-rmse-std": [0.04] * 4,
+    }
+    assert onese.select(stacked, n_folds=5).chosen.params == {"max_depth": 1, "rounds": 2}
+
+
+@pytest.mark.parametrize("name", ["epoch", "max_depth"])
+def test_a_folds_table_keeps_its_own_axis(name):
+    tables = [pd.DataFrame(each).assign(**{name: [5, 10, 15, 20]})[::-1] for each in histories()]
+    choice = onese.select(tables)
+    assert (choice.best.params, choice.chosen.params) == ({name: 15}, {name: 10})
+
+
+def test_the_test_loss_is_not_tuned_on_unless_it_is_named():
+    folds = [each | {"test_loss": [4, 3, 2, 1]} for each in histories()]
+    assert onese.select(tuple(folds)).best.x == onese.select(folds, metric="val_loss").best.x == 3
+    assert onese.select(folds, metric="test_loss").best.x == 4
+    with pytest.raises(ValueError, match="folds or candidates"):
+        onese.select(dict(enumerate(folds)))
+
+
+def test_a_column_for_each_candidate_is_never_read_as_a_fold(tmp_path):
+    frame = pd.DataFrame(dict(enumerate(SCORES.values(), 1)))
+    frame.to_csv(tmp_path / "scores.csv")
+    by_fold = frame.set_axis([1, 2, 3]).rename_axis("fold")
+    as_text = {str(key): list(column) for key, column in frame.items()}
+    for source in (
+        tmp_path / "scores.csv",
+        by_fold,
+        as_text,
+        pd.Series(dict(frame.items())).map(np.array),
+    ):
+        choice = onese.select(source, param="depth", metric="accuracy")
+        assert (choice.best.x, choice.best.mean) == (2, pytest.approx(0.85))
+    with pytest.raises(ValueError, match="either could be the folds"):
+        onese.select(by_fold.rename_axis(None), metric="accuracy")

@@ -106,8 +106,11 @@ def test_a_real_studys_table_leaves_out_pruned_trials_and_allows_repeats():
     choice = onese.select(study.trials_dataframe(), greater_is_better=False)
     assert sorted(choice.curve.index) == [n for n in range(12) if n != 4]
     assert (choice.best.mean, choice.best.se) == approx((study.best_value, 0.1 / 3**0.5))
-    saved = Text(study.trials_dataframe().to_csv())
-    assert onese.select(saved, greater_is_better=False).threshold == approx(choice.threshold)
+    for saved in (
+        Text(study.trials_dataframe().to_csv()),
+        study.trials_dataframe(multi_index=True),
+    ):
+        assert onese.select(saved, greater_is_better=False).threshold == approx(choice.threshold)
 
 
 def test_a_studys_steps_count_as_folds_when_their_number_is_given():
@@ -203,3 +206,25 @@ def test_a_printed_groupby_and_a_pivot():
     printed = Text(str(FOLDS.groupby("min_samples_leaf")["rmse"].agg(["mean", "sem"])))
     for source in (printed, FOLDS.pivot(index="fold", columns="min_samples_leaf", values="rmse")):
         assert onese.select(source, metric="rmse").chosen.params == {"min_samples_leaf": 20}
+
+
+def test_a_tibbles_padded_exponents():
+    text = TIBBLE.replace("tree_depth", "penalty").replace(" 2 rmse", " 1   e+ 0 rmse")
+    text = text.replace(" 4 rmse", " 1.29e- 9 rmse").replace(" 6 rmse", " 1   e-10 rmse")
+    assert onese.as_curve(Text(text)).x.tolist() == [1, 1.29e-9, 1e-10]
+
+
+def test_a_whole_printed_caret_fit():
+    remarks = "Random Forest\n\n208 samples\nSummary of sample sizes: 187, 188, 187, ...\n\n"
+    text = remarks + (TABLES / "caret_printed.txt").read_text() + "\nAccuracy was used to select.\n"
+    assert onese.select(Text(text), metric="Accuracy", n_folds=5, simpler="smaller").chosen.x == 2
+
+
+def test_a_networks_size_is_a_parameter_where_it_tells_rows_apart():
+    table = {
+        "size": [1, 1, 3, 3],
+        "decay": [0, 0.1] * 2,
+        "rmse": [0.21, 0.3, 0.3, 0.2],
+        "se": [0.02] * 4,
+    }
+    assert onese.select(table).chosen.params == {"size": 1, "decay": 0}

@@ -43,6 +43,7 @@ class ModelInfo(NamedTuple):
     ratio: str | None = None  # what exp(coefficient) is: "Odds ratio", "Hazard ratio", "Rate ratio"
     forced: tuple[str, ...] = ()  # the features that aren't penalised
     has_offset: bool = False
+    n_features: int | None = None
     feature_sds: tuple[float, ...] | None = None  # in the units of the coefficients
 
 

@@ -12,6 +12,7 @@ from onese.core.names import LEAVES, NONZERO, bare, meaning
 
 ENOUGH_SPLITS = 5
 COARSE_JUMP = 3  # standard errors, between the choice and its simpler neighbour
+_OF_FEATURES = ("n_components", "k", "n_features_to_select", "n_nonzero_coefs")
 FLAT = 1e-10  # of the means' size
 
 
@@ -123,7 +124,8 @@ def _on_the_edges(curve: Curve, best: int, chosen: int, line: np.ndarray) -> Ite
     if not is_first or _is_empty(curve, chosen, line):
         return
     metric, scale = look_up(curve.metric), curve.scale or meaning(curve.param).scale
-    if metric and metric.label.startswith(RANKING) and scale == "log" and not curve.others:
+    is_along_x = curve.order.counted(curve.params_at(chosen)) == [curve.param]
+    if metric and metric.label.startswith(RANKING) and scale == "log" and is_along_x:
         yield Note(
             "ranking-metric",
             f"The choice is the most shrunken candidate tried. {curve.metric} only ranks the rows, "
@@ -147,7 +149,8 @@ def _beyond(curve: Curve, position: int, *, towards_simpler: bool) -> str:
         f"{'smaller' if (way == 'smaller') == towards_simpler else 'larger'} values of {bare(name)}"
         for name in curve.order.counted(curve.params_at(position))
         if isinstance(way := curve.order.ways[name], str)  # a list of categories has no beyond
-        and not is_end(name, way, plain(curve.axes[name][position]))
+        and not is_end(name, way, value := plain(curve.axes[name][position]))
+        and (towards_simpler or bare(name) not in _OF_FEATURES or value != curve.model.n_features)
     )
 
 

@@ -12,7 +12,7 @@ from onese.core.checks import one_of
 from onese.core.errors import KeywordError, check_spelling, refusal
 from onese.core.rules import Rule
 from onese.core.selection import Selection
-from onese.diagnostics.features import Features, best_and_chosen
+from onese.diagnostics.features import UNNAMED_STEP, Features, best_and_chosen
 from onese.diagnostics.procedure import offering
 from onese.diagnostics.reported import Reported
 from onese.sizing import wrappers
@@ -70,6 +70,8 @@ def coefficients(
         selection = selection_of(source, X, y, rule, how, caller="coefficients", only_marked=True)
     data = None if X is None else inputs.data(Request(source, X, y, How.parse(how)))
     pair, model = best_and_chosen(selection, data), selection.curve.model
+    if pair[0].names is None and len(pair[0].labels) != len(pair[1].labels):
+        raise ValueError(UNNAMED_STEP)
     best, chosen = (_by_feature(each, standardize, model.outputs) for each in pair)
     frame = pd.concat({"best": best, "chosen": chosen}, axis=1).fillna(0.0)
     frame = frame[frame.any(axis=1)]
@@ -88,8 +90,8 @@ def _by_feature(model: Features, standardize: bool, outputs: tuple[str, ...] | N
     """Return the coefficients by feature, and by output too if there are several."""
     if model.coefs is None:
         raise ValueError(
-            "This source holds no coefficients. Pass a path estimator, or a search of linear "
-            "models together with its X and y."
+            "This source holds no coefficients. They come from a path estimator, or from a search "
+            "of linear models, which have a coef_, with its X and y."
         )
     if standardize and model.sds is None:
         raise KeywordError({"standardize": True}, " needs the features' SDs. Pass X and y.")

@@ -14,6 +14,11 @@ from onese.sizing.data import Data, column_sds
 from onese.sizing.settings import converged, seeded, spare_the_data
 from onese.sizing.sizes import quietly
 
+UNNAMED_STEP = (
+    "A step of the Pipeline doesn't name its output, so the models' features can't be matched. "
+    "Give it get_feature_names_out: for a FunctionTransformer, pass feature_names_out='one-to-one'."
+)
+
 
 class Features(NamedTuple):
     """One model's features. ``used`` is None for a model that doesn't say which it uses."""

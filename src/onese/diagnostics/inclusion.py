@@ -15,7 +15,7 @@ from onese.core import Curve
 from onese.core.columns import is_number
 from onese.core.errors import Keywords, check_spelling
 from onese.core.rules import Rule, check_rule
-from onese.diagnostics.features import best_and_chosen
+from onese.diagnostics.features import UNNAMED_STEP, best_and_chosen
 from onese.diagnostics.procedure import Sample, check_searches, offering, rerun
 from onese.diagnostics.reported import Reported
 from onese.sizing import wrappers
@@ -178,11 +178,7 @@ def _run(
     steps = wrappers.front_steps(*search, getattr(search[-1], "best_estimator_", None))
     others = [step for step in steps if not hasattr(step, "get_support")]
     if best.names is None and len(others) < len(steps):
-        raise ValueError(
-            "A step of the Pipeline doesn't name its output, so the selected features can't be "
-            "matched. Give it get_feature_names_out: for a FunctionTransformer, pass "
-            "feature_names_out='one-to-one'."
-        )
+        raise ValueError(UNNAMED_STEP)
     # Those that a selector dropped could have been kept too.
     offered = wrappers.names_out(others, data.names) if len(others) < len(steps) else None
     in_best, in_chosen = (np.array(each.labels)[each.used].tolist() for each in pair)

@@ -43,8 +43,8 @@ class Paths(NamedTuple):
         """Return one output's coefficients or, by default, each feature's norm over all."""
         if curve.coefs is None or np.isnan(curve.coefs[~curve.failed]).any():
             raise ValueError(
-                "This source holds no full coefficient paths. Pass a linear model's search "
-                "together with X and y, or use a path estimator such as ElasticNetPathCV."
+                "This source holds no full coefficient paths. They come from a path estimator such "
+                "as ElasticNetPathCV, or from a search of sklearn.linear_model with its X and y."
             )
         coefs, model = curve.coefs.reshape(len(curve), -1, curve.coefs.shape[-1]), curve.model
         _, n_outputs, n_features = coefs.shape

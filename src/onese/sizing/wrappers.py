@@ -108,11 +108,10 @@ def pass_through(wrapper: BaseEstimator, data: Data, *, fitted: bool = False) ->
 def names_out(
     steps: Sequence[BaseEstimator], names: Sequence[str] | None = None
 ) -> list[str] | None:
-    """Return the names of the columns that fitted steps produce, if they all can say."""
-    try:
-        for step in steps:
-            if not hasattr(step, "fit_resample"):
-                names = step.get_feature_names_out(names)
-    except (AttributeError, ValueError):
-        return None
+    """Return the names of the columns that fitted steps produce, if the last one can say."""
+    for step in steps:
+        try:
+            names = names if hasattr(step, "fit_resample") else step.get_feature_names_out(names)
+        except (AttributeError, ValueError):
+            names = None  # a later step then numbers this one's output
     return None if names is None else list(names)

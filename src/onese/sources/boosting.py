@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from onese.core import checks
+from onese.core.columns import as_column, dense_rank, varies
 from onese.core.metric import Stated
 from onese.core.metric_names import booster_metric
 from onese.core.splits import Splits
@@ -12,6 +13,7 @@ from onese.sources.cv_results import Columns, choose_metric
 from onese.sources.how import How
 from onese.sources.parameters import by_name
 from onese.sources.results import Results, Spread
+from onese.sources.tables.headings import is_parameter
 
 _XGBOOST = re.compile(r"test-(.+)-mean")  # catboost's too
 _LIGHTGBM = re.compile(r"(?!train )(?:valid )?(.+)-mean")
@@ -38,7 +40,7 @@ def read(columns: Columns, how: How, n_folds: int | None = None) -> Results:
     return Results(
         kind="a booster's table",
         accepts=("metric",),
-        parameters=by_name({"rounds": _rounds(columns, len(mean)).astype(int)}),
+        parameters=by_name(_parameters(columns, len(mean), how)),
         metric=Stated(label, greater_is_better=is_score),
         splits=Splits(n_folds=n_folds),
         mean=mean,
@@ -70,14 +72,31 @@ def _is_catboost(columns: list[str], metric: str) -> bool:
     return metric[0].isupper() and train not in columns[: columns.index(test)]
 
 
-def _rounds(columns: Columns, length: int) -> np.ndarray:
-    if "rounds" in columns:
-        return checks.numbers(columns["rounds"], "rounds", length)
+def _parameters(columns: Columns, length: int, how: How) -> dict[str, np.ndarray]:
+    """Return the rounds; or, for results stacked by a loop, whatever tells the rows apart."""
+    named = (how.param, *how.ordered)
+    names = [n for n in columns if n in named or (n != "iterations" and is_parameter(str(n)))]
+    found = {name: as_column(columns[name]) for name in names}
+    found = {
+        name: checks.same_length(c, name, length)
+        for name, c in found.items()
+        if varies(c) or name == "rounds"
+    }
+    setting = dense_rank(list(found.values()), length)
+    if "rounds" in found or (found and setting.max() + 1 == length):
+        return found
+    return found | {"rounds": _rounds(columns, setting).astype(int)}
+
+
+def _rounds(columns: Columns, setting: np.ndarray) -> np.ndarray:
     # A frame's index still counts the rounds, from 0, after rows were dropped or sorted.
     name = next((n for n in ("iterations", "Unnamed: 0", "", "index") if n in columns), None)
-    if name is None:
-        return np.arange(1, length + 1)
-    index = checks.numbers(columns[name], name or "the index", length)
+    if name is None:  # each row's place among those with its setting
+        rows = np.argsort(setting, kind="stable")
+        return (np.arange(len(rows)) - np.searchsorted(setting[rows], setting[rows]))[
+            rows.argsort()
+        ] + 1
+    index = checks.numbers(columns[name], name or "the index", len(setting))
     if name != "iterations" and index.min() == 1:
         raise ValueError(
             "The index starts at 1, so either the first row was dropped or the rows were "

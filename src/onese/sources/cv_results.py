@@ -109,9 +109,9 @@ def split_values(columns: Columns, key: str) -> np.ndarray | None:
 
 def last_round(columns: Columns, results: Results) -> Results:
     """Keep only a halving search's last round: rounds differ in budget, so can't be compared."""
-    if not ("iter" in columns and "n_resources" in columns):
+    if "iter" not in columns:
         return results
-    rounds, budget = floats(columns, "iter"), floats(columns, "n_resources").tolist()
+    rounds, budget = floats(columns, "iter"), list(columns.get("n_resources", ()))
     kept = np.flatnonzero(rounds == rounds.max())
     parameters = {
         # The resource is listed among the parameters, but wasn't searched over.

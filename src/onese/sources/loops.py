@@ -1,4 +1,4 @@
-"""What a hand-written loop collects: scores by candidate, or each fold's training history."""
+"""What a hand-written loop collects: a dict with each candidate's scores."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from onese.core import Note, checks
+from onese.core import checks
 from onese.core.columns import is_number
 from onese.core.metric import Stated
 from onese.core.metric_names import look_up
@@ -15,34 +15,55 @@ from onese.sources.cv_results import choose_metric
 from onese.sources.how import How
 from onese.sources.parameters import by_name
 from onese.sources.results import Results
+from onese.sources.saved_params import literal
 from onese.sources.tables import headings
+from onese.sources.tables.dialects import ROW_NAMES
+from onese.sources.tables.table import Table
 
-_VALIDATION = re.compile(r"(?:val|valid|validation|test)[_/](.+)")
 
-
-def read(source: Any, how: How) -> Results | None:
-    """Return a loop's results, if it kept each split's; None for any other source."""
-    if isinstance(source, Mapping) and _is_history(source) and all(map(look_up, source)):
-        source = [source]  # one run's history, which has no column for the epoch
-    if isinstance(source, list) and source:
-        histories = [getattr(item, "history", item) for item in source]  # as Keras returns them
-        return _histories(histories, how) if all(map(_is_history, histories)) else None
-    if _has_a_column_per_candidate(source):
-        source = {name: column.to_numpy() for name, column in source.items()}
+def read(source: object, how: How) -> Results | None:
+    """Return a dict's results, if it has each candidate's on each split; None for any other."""
     if not (isinstance(source, Mapping) and source):
         return None
+    source = {_as_value(key): item for key, item in source.items()}
     if all(_has_scores(item) for item in source.values()):
         return _cross_validated(source, how)
-    if _is_by_candidate(source, how) and all(
-        _is_scores(item, key, how) for key, item in source.items()
-    ):
+    are_scores = (_is_scores(item, key, how) for key, item in source.items())
+    if _is_by_candidate(source, how) and all(are_scores):
         return _by_key(source, source.values(), Stated(), how)
     return None
 
 
+def read_frame(table: Table, how: How) -> Results | None:
+    """Return the results of a table that was made of such a dict, with a row for each split."""
+    labels = [n for n in table.columns if re.fullmatch(ROW_NAMES, n) or headings.role(n) == "fold"]
+    columns = {name: column for name, column in table.columns.items() if name not in labels}
+    rows = table.columns[labels[0]].tolist() if labels else [*range(len(table))]
+    if not any(headings.role(name) == "fold" for name in labels):
+        if list(columns) == list(map(str, range(len(columns)))):  # as splits are numbered
+            return None
+        if rows == [*range(1, len(table) + 1)] and all(map(str.isdecimal, columns)):
+            raise ValueError(
+                "Both the rows and the columns are numbered, so either could be the folds. Name "
+                "the index 'fold' if its rows are folds, or after the parameter if they aren't."
+            )
+        if rows != [*range(len(table))]:
+            return None
+    return read(columns, how) if len(labels) < 2 else None
+
+
+def _as_value(key: object) -> object:
+    """Return a key as the number that it was before JSON or a file made it text."""
+    value = literal(key) if isinstance(key, str) else key
+    return value if value is None or is_number(value) else key
+
+
 def as_records(source: object, how: How) -> list[dict[str, object]] | None:
     """Return a dict of each candidate's mean, (mean, spread) or named results as rows."""
-    if not (isinstance(source, Mapping) and source and _is_by_candidate(source, how)):
+    if not isinstance(source, Mapping):
+        return None
+    source = {_as_value(key): item for key, item in source.items()}
+    if not (source and _is_by_candidate(source, how)):
         return None
     name, records = _parameter_name(source, how), []
     for key, item in source.items():
@@ -61,16 +82,6 @@ def _is_by_candidate(source: Mapping[object, object], how: How) -> bool:
     named = (how.param, how.metric, how.se, how.sd, *how.ordered)
     names = [key for key in source if isinstance(key, str)]
     return not any(name in named or (len(name) > 1 and headings.is_known(name)) for name in names)
-
-
-def _has_a_column_per_candidate(frame: Any) -> bool:
-    """Tell whether a DataFrame could be made of a dict of scores: nothing labels its rows."""
-    if not hasattr(frame, "iloc") or frame.index.name or not frame.columns.is_unique:
-        return False
-    rows, columns = ([*range(length)] for length in frame.shape)
-    return (
-        list(frame.index) == rows and list(frame.columns) != columns and frame.columns.nlevels == 1
-    )
 
 
 def _parameter_name(keys: Iterable[object], how: How) -> str:
@@ -96,12 +107,6 @@ def _is_scores(item: Any, key: object, how: How) -> bool:
     return (
         not isinstance(key, str) or bool(look_up(how.metric)) or np.asarray(item).dtype.kind == "f"
     )
-
-
-def _is_history(item: Any) -> bool:
-    keys = list(item.keys()) if hasattr(item, "keys") else []
-    has_validation = any(_VALIDATION.fullmatch(str(key)) for key in keys)
-    return has_validation and "fit_time" not in keys and all(np.ndim(item[k]) == 1 for k in keys)
 
 
 def _stacked(rows: Iterable[Sequence[float]], keys: Iterable[object]) -> np.ndarray:
@@ -144,34 +149,3 @@ def _cross_validated(source: Mapping[object, Any], how: How) -> Results:
     scores = (item[f"test_{name}"] for item in source.values())
     accepts = () if is_unnamed else ("metric",)
     return _by_key(source, scores, Stated(name, maximised=True), how, train=train, accepts=accepts)
-
-
-def _histories(histories: list[Any], how: How) -> Results:
-    """Read the validation metric after each epoch, one history for each fold."""
-    keys = [key for key in histories[0] if all(key in history for history in histories)]
-    columns = {found[1]: key for key in keys if (found := _VALIDATION.fullmatch(str(key)))}
-    wanted = next((name for name, key in columns.items() if key == how.metric), how.metric)
-    name = choose_metric(list(columns), wanted or ("loss" if "loss" in columns else None))
-    lengths = [len(history[columns[name]]) for history in histories]
-
-    def by_epoch(key: str) -> np.ndarray:
-        return checks.numbers(
-            [list(each[key])[: min(lengths)] for each in histories], key, ndim=2
-        ).T
-
-    train = next((key for key in (name, f"train_{name}", f"train/{name}") if key in keys), None)
-    note = Note(
-        "unequal-histories",
-        f"The folds ran for {min(lengths)} to {max(lengths)} epochs, so only the first "
-        f"{min(lengths)} can be compared.",
-        "Train every fold for the same number of epochs, without early stopping.",
-    )
-    return Results(
-        kind="a list of training histories",
-        accepts=("metric",),
-        parameters=by_name({how.param or "epoch": np.arange(1, min(lengths) + 1)}),
-        metric=Stated(name, greater_is_better=False if name == "loss" else None),
-        splits=Splits(by_epoch(columns[name])),
-        train=None if train is None else by_epoch(train).mean(axis=1),
-        notes=(note,) if min(lengths) < max(lengths) else (),
-    )

@@ -10,7 +10,7 @@ from onese.core import Curve
 from onese.core.errors import Keywords, ask_once
 from onese.core.rules import Rule, check_rule
 from onese.core.selection import Selection, decide
-from onese.sources import arrays, ready, record
+from onese.sources import arrays, histories, ready, record
 from onese.sources.build import build
 from onese.sources.how import How
 from onese.sources.tables import read as tables
@@ -117,6 +117,10 @@ def read(
         source = record.parse(source.text)
     if isinstance(source, Curve):
         return build(ready.read(source), how) if how.given else source
+    if getattr(source, "ndim", None) == 1 and hasattr(source, "to_dict"):  # a Series
+        source = source.to_dict()
+    if isinstance(source, tuple) and histories.find(source):
+        source = list(source)
     if isinstance(source, tuple):
         return build(*arrays.read(source, how))
     if isinstance(source, str | PathLike | Text | Mapping | list) or hasattr(source, "columns"):

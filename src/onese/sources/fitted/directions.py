@@ -78,6 +78,7 @@ _IN_BOOSTERS = {
     **dict.fromkeys(("max_iter", "iterations", "num_iterations"), COUNT),
     **dict.fromkeys(("learning_rate", "eta"), names.LEARNING_RATE),
     "gamma": names.LEAST_GAIN,
+    "lambda": L2_PENALTY,
 }
 # What None stands for in each library, where it isn't "no limit".
 _DEFAULTS: dict[str, Mapping[str, object]] = {

@@ -61,7 +61,6 @@ _NEAREST: list[tuple[Family, str]] = [
     (model_selection.LearningCurveDisplay, "ValidationCurveDisplay"),
     *((name, f"the result of {name}.cv") for name in ("xgboost", "lightgbm", "catboost")),
     (np.ndarray, "a tuple (x, mean, se)"),
-    ("pandas", "a tuple (x, mean, se)"),
 ]
 
 

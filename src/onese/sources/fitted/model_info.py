@@ -29,9 +29,11 @@ def describe_model(models: list[BaseEstimator], request: Request) -> ModelInfo:
     """Describe the candidates, given an unfitted one of each kind, and the data if there is any."""
     names = {_name(wrappers.layers(model)[-1]) for model in models}
     ratios = {_ratio(wrappers.layers(model)[-1]) for model in models}
+    shape = list(getattr(request.X, "shape", ()))
     info = ModelInfo(
         names.pop() if len(names) == 1 else None,
         n_rows=None if request.X is None else count_rows(request.X),
+        n_features=getattr(request.whole, "n_features_in_", shape[1] if shape[1:] else None),
         has_offset=request.how.offset is not None,
         ratio=ratios.pop() if len(ratios) == 1 else None,
     )
@@ -41,6 +43,8 @@ def describe_model(models: list[BaseEstimator], request: Request) -> ModelInfo:
     classes = getattr(wrappers.layers(request.whole)[-1], "classes_", None)
     if classes is None and y.size and y.ndim == 1 and any(map(is_classifier, models)):
         classes = np.unique(y)
+    if classes is None and info.ratio == "Odds ratio" and y.dtype.kind in "iufb":
+        classes = np.arange(2)  # glum's binomial family takes 0 and 1
     if not isinstance(classes, np.ndarray) or classes.ndim != 1:
         return info
     if len(classes) != 2:

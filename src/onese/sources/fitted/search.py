@@ -11,7 +11,6 @@ from onese.core.columns import is_number
 from onese.core.curve import Params
 from onese.core.metric import Stated
 from onese.core.metric_names import look_up
-from onese.core.names import bare
 from onese.sizing import private, wrappers
 from onese.sources import cv_results, failures
 from onese.sources.cv_results import Columns
@@ -23,7 +22,6 @@ from onese.sources.results import Results
 from onese.sources.saved_params import candidates_of
 
 _IS_GRID = {"param_grid": True, "param_distributions": False, "search_spaces": False}
-_AT_MOST_THE_FEATURES = ("n_components", "k", "n_features_to_select", "n_nonzero_coefs")
 
 
 def read(search: BaseEstimator, request: Request) -> Reading:
@@ -71,15 +69,11 @@ def read_columns(
         )
         failed, doubts = failures.by_error_score(results.stored, error_score, metric, (mean, sd))
         results.stored[failed], notes = np.nan, (*doubts, *notes)
-    varied = [name for name, each in parameters.items() if each.varied]
-    reaches_all = len(varied) == 1 and bare(varied[0]) in _AT_MOST_THE_FEATURES
-    limits = {n_inputs, getattr(search, "n_features_in_", None)} - {None}
     results = replace(
         results,
         kind="a fitted search",
         accepts=() if key == "score" else ("metric",),
         is_grid=next((grid for name, grid in _IS_GRID.items() if hasattr(search, name)), None),
-        closed_ends=(False, reaches_all and any(row.get(varied[0]) in limits for row in rows)),
         notes=notes,
     )
     if not hasattr(search, "cv"):

@@ -45,7 +45,7 @@ def parameters(layout: Layout, how: How, splits: np.ndarray | None = None) -> di
     others = [name for name in layout.named(None, "size") if name not in params]
     others = [name for name in others if _is_grid(table.columns[name])]
     trusted = layout.dialect.lists_parameters or layout.named("parameter") or table.of_runs
-    for name in others if trusted else ():
+    for name in (name for name in others if trusted or layout.roles[name] == "size"):
         keys, column = [*params.values(), *extra], _read(layout, name, how, sole=False)
         if dense_rank([*keys, column]).max() > dense_rank(keys).max():
             params[name] = column

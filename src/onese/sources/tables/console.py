@@ -10,6 +10,7 @@ _TYPES = re.compile(r"(?:\s*<\w+>)+\s*")  # a tibble's second line
 _CUT = re.compile(
     r"^#.*\d more rows?\b|reached .*max(?:\.print)?|^\s*(?:\.{2,3}\s+){2}|^\s*-{3}\s*$"
 )
+_PADDED_EXPONENT = re.compile(r"(\d\.?) {0,9}e([-+]) ?(\d)")  # a tibble aligns them: "1   e- 9"
 _AS_CSV = "Save the table as CSV."
 _TWO_WORDS = re.compile(r"rel error|Std\. Err(?:or)?|\w+ SD\b(?!\S)|\S+")
 
@@ -17,6 +18,11 @@ _TWO_WORDS = re.compile(r"rel error|Std\. Err(?:or)?|\w+ SD\b(?!\S)|\S+")
 def uncommented(line: str) -> str:
     """Return a line without the marks that a knitted document puts before output."""
     return _COMMENT.sub("", line)
+
+
+def words(line: str) -> list[str]:
+    """Return a line's words, if it could be a header or a row; a remark has a colon."""
+    return [] if re.search(r":(\s|$)", line) else uncommented(line).split()
 
 
 def split(header: str, lines: list[str]) -> tuple[list[str], str]:
@@ -46,7 +52,11 @@ def _rows(lines: list[str]) -> list[str]:
                 "print(x, n = Inf), or save the table with write.csv."
             )
         has_ended |= line.startswith(("#", "```", ">")) or (not line.strip() and any(rows[-1:]))
-        rows.append("" if has_ended or _TYPES.fullmatch(line) else line.rstrip())
+        rows.append(
+            ""
+            if has_ended or _TYPES.fullmatch(line)
+            else _PADDED_EXPONENT.sub(r"\1e\2\3", line).rstrip()
+        )
     return rows
 
 

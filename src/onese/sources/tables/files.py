@@ -58,7 +58,7 @@ def _parse(text: str, is_known: IsKnown) -> Table:
     header, n_known = find_header([re.split(f"[{_SEPARATORS}]", line) for line in lines], is_known)
     separator = next((mark for mark in _SEPARATORS if mark in lines[header].strip(" ")), None)
     if separator is None or not n_known:
-        words = [console.uncommented(line).split() for line in lines]
+        words = [console.words(line) for line in lines]
         spaced, n_spaced = find_header(words, is_known)
         if len(words[spaced]) > 1 and (separator is None or n_spaced > 1):
             limits.check(len(text), "characters of console output")

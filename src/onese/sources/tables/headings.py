@@ -9,7 +9,7 @@ from onese.sources.tables import dialects
 from onese.sources.tables.dialects import TRAINING, Dialect
 
 PREFIX = re.compile(
-    r"^(?:(?P<parameter>params[._ ]|config[./](?:\w+/)*)|metrics\.|summary\.|user_attrs_|"
+    r"^(?:(?P<parameter>params[._ ]|config[./](?:\w+/)*)|metrics\.|summary\.|user_attrs[_ ]|"
     r"values_(?=\D))",
     re.IGNORECASE,
 )

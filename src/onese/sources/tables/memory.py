@@ -32,7 +32,10 @@ def read(source: Any) -> Table:
         named = ((series.name, series.to_numpy()) for series in source.get_columns())
     else:
         raise TypeError(f"A {type(source).__name__} isn't a table that can be read. {_SHAPES}")
-    return Table.of(pair for name, column in named for pair in _arrays(name, column))
+    columns = list(named)
+    # A cv_results_ has each candidate's parameters as a dict, where 1 isn't blurred with 1.0.
+    is_search = any(str(name).startswith(("split0_test_", "mean_test_")) for name, _ in columns)
+    return Table.of(pair for name, column in columns for pair in _arrays(name, column, is_search))
 
 
 def _of_records(records: list[Any]) -> Named:
@@ -81,7 +84,9 @@ def _pandas_cells(series: Any) -> np.ndarray:
     return series.to_numpy(dtype=object, na_value=None)
 
 
-def _arrays(name: object, column: Any) -> Iterator[tuple[object, np.ndarray]]:
+def _arrays(
+    name: object, column: Any, keep_dicts: bool = False
+) -> Iterator[tuple[object, np.ndarray]]:
     """Yield a column as an array; or several, if its cells are lists of splits or dicts."""
     if hasattr(column, "to_numpy") and not hasattr(column, "isna"):
         column = column.to_numpy()
@@ -94,7 +99,7 @@ def _arrays(name: object, column: Any) -> Iterator[tuple[object, np.ndarray]]:
     kinds = set(map(type, items))
     if kinds <= _NUMERIC:
         yield name, np.array(items)
-    elif kinds == {dict}:
+    elif kinds == {dict} and not keep_dicts:
         for inner, cells in _of_records(items):
             yield from _arrays(f"{name}.{inner}", cells)
     elif _lists_splits(str(name), kinds):

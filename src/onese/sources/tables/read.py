@@ -9,7 +9,7 @@ from os import PathLike
 import numpy as np
 
 from onese.core.metric import Stated
-from onese.sources import boosting, cv_results, loops
+from onese.sources import boosting, cv_results, histories, loops
 from onese.sources.how import How
 from onese.sources.results import Results
 from onese.sources.tables import (
@@ -33,9 +33,14 @@ def read(source: object, how: How) -> tuple[Results, How]:
     """Read a table in memory or in a file. Return ``how`` too, with the table's own spellings."""
     if isinstance(source, str | PathLike | files.Text):
         return _interpret(files.read(source, partial(_is_column, how)), how)
-    for library in _LIBRARIES:  # their own dicts hold masks and models, which aren't cells
-        if isinstance(source, Mapping) and library.recognises(source):
-            return library.read(source, how), how
+    if isinstance(source, Mapping) and not any(hasattr(type(c), "keys") for c in source.values()):
+        for library in _LIBRARIES:  # their own dicts hold masks and models, which aren't cells
+            if library.recognises(source):
+                return library.read(source, how), how
+    if (by_fold := histories.find(source)) is not None:
+        if not histories.has_own_axis(by_fold, how):
+            return histories.read(by_fold, how), how
+        source = histories.as_records(by_fold)
     if (results := loops.read(source, how)) is not None:
         return results, how
     return _interpret(memory.read(loops.as_records(source, how) or source), how)
@@ -52,6 +57,8 @@ def _interpret(table: Table, how: How) -> tuple[Results, How]:
         if library.recognises(table.columns):
             limits.check(len(table), "candidates")
             return library.read({name: _converted(table, name) for name in table.columns}, how), how
+    if (by_column := loops.read_frame(table, how)) is not None:
+        return by_column, how
     table, logged = trackers.read_runs(table)
     layout = summaries.find_spreads(lay_out(table, how, logged))
     if layout.roles[layout.results[0]] == "fold values":

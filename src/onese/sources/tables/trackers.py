@@ -14,9 +14,9 @@ from onese.sources.tables.table import Table
 _FINISHED = ("complete", "finished", "terminated")
 _FAILED = ("fail", "failed", "error", "crashed")
 _UNFINISHED = ("pruned", "running", "waiting", "killed", "scheduled", "pending", "paused")
-_FOLD_SCORES = re.compile(r"(?:user_attrs_|system_attrs_terminator:)cv_scores( split \d+)?")
+_FOLD_SCORES = re.compile(r"(?:user_attrs[_ ]|system_attrs[_ ]terminator:)cv_scores( split \d+)?")
 _BOOKKEEPING = re.compile(
-    r"tags\..*|system_attrs_.*|_.*|number|datetime_.*|run_id|experiment_.*|trial_id|pid|"
+    r"tags\..*|system_attrs[_ ].*|_.*|number|datetime_.*|run_id|experiment_.*|trial_id|pid|"
     r"timestamp|time_.*|training_iteration|iterations_since_restore",
     re.IGNORECASE,
 )
