@@ -15,7 +15,7 @@ from onese.sizing import parallel
 
 ESTIMATORS = [
     onese.ElasticNetPathCV(),
-    onese.LogisticPathCV(lambdas=5, cv=3),
+    onese.LogisticPathCV(cv=3),
     onese.PoissonPathCV(lambdas=20, cv=3),
     onese.PrunedTreeCV(DecisionTreeRegressor()),
     onese.PrunedTreeCV(DecisionTreeClassifier(), cv=3),

@@ -30,7 +30,7 @@ class Moments(NamedTuple):
     @classmethod
     def of(cls, columns: Array, weights: np.ndarray) -> "Moments":
         """Make them under each row of ``weights``, which sums to one."""
-        if sparse.issparse(columns):
+        if not isinstance(columns, np.ndarray):
             squares = dots(weights, columns.power(2))
         else:
             parts = blocks(len(columns), max(8, BLOCK // columns.shape[1]))
@@ -61,7 +61,7 @@ def typical_row(X: Array, weights: np.ndarray) -> np.ndarray:
     running = np.cumsum(weights)
     rows = np.searchsorted(running, np.arange(0.5, 9) / 9 * running[-1])
     middle = np.sort(dense(X[rows]), axis=0)[4]
-    if sparse.issparse(X):  # which stays sparse
+    if not isinstance(X, np.ndarray):  # which stays sparse
         middle[np.bincount(X.indices, minlength=X.shape[1]) <= X.shape[0] / 2] = 0
     return middle
 
@@ -104,7 +104,8 @@ def cross_product(columns: Array, weights: np.ndarray) -> np.ndarray:
     root, step = np.sqrt(weights), max(2000, BLOCK // len(columns))
     if len(root) <= step:
         return (scaled := columns * root) @ scaled.T
-    return sum(cross_product(columns[:, at], weights[at]) for at in blocks(len(root), step))
+    parts = (cross_product(columns[:, at], weights[at]) for at in blocks(len(root), step))
+    return sum(parts, next(parts))
 
 
 def fits_in_memory(width: int, X: Array) -> bool:

@@ -92,9 +92,7 @@ class Continuation:
 
         def loss_on(which: np.ndarray) -> Loss:
             part = columns if len(which) == columns.shape[0] else columns[which]
-            if (
-                part.shape[0] * part.shape[1] < 3 * part.size + 10**5
-            ):  # too small or full to be sparse
+            if part.shape[0] * part.shape[1] < 3 * part.size + 10**5:  # then dense is faster
                 part = dense(part)
             return RowLoss(part, family, offset)
 

@@ -31,6 +31,9 @@ class Factor:
     constraint. Only the border's small Schur complement is solved afresh.
     """
 
+    rows: np.ndarray  # the border's columns, solved by the factor
+    schur: np.ndarray
+
     def __init__(self, hessian: Hessian, l2: np.ndarray, free: np.ndarray) -> None:
         self.hessian, self.l2, self.base = hessian, l2, free.nonzero()[0]
         block, ridge = hessian(self.base, self.base), l2[self.base]
@@ -138,7 +141,8 @@ class Factors:
         self.unspread = (spread > 0) / np.where(spread > 0, spread, 1)
         self.bases = np.zeros(spread.shape, bool)
         self.rate, self.stretch, self.wasted = np.ones((3, len(spread)))
-        self.shared, self.hessian = False, None
+        self.shared = False
+        self.hessian: Hessian | None = None
 
     def clear(self) -> None:
         """Drop every factor."""

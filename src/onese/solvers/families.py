@@ -180,6 +180,8 @@ class Cox(Family):
 
     has_intercept = False
     separable = True
+    sets: RiskSets
+    observed: np.ndarray  # the events' weights
 
     def __init__(self, time: ArrayLike, event: ArrayLike, ties: str = "breslow") -> None:
         super().__init__(np.array([time, event], dtype=float))
@@ -187,7 +189,9 @@ class Cox(Family):
 
     def on(self, rows: np.ndarray | slice, weights: np.ndarray, scored: bool = False) -> Self:
         family = super().on(rows, weights, scored)
-        family.sets = RiskSets(*family.y, weights, efron=self.ties == "efron" and not scored)
+        family.sets = RiskSets(
+            family.y[0], family.y[1], weights, self.ties == "efron" and not scored
+        )
         family.observed = family.weights * family.y[1]
         return family
 

@@ -24,7 +24,7 @@ from onese.solvers.least_squares import LeastSquares, Split, Sums
 from onese.solvers.minimiser import NotConvergedError
 from onese.solvers.rotation import Rotation
 
-FOLD, ROUGH = 1e-5, 5e-4  # tolerances of a fold's fit, which is only scored
+FOLD, ROUGH = 2e-6, 5e-4  # tolerances of a fold's fit, which is only scored
 MANY_FEATURES = 300
 RUN_CELLS = 2**18  # coefficients held at once
 
@@ -110,10 +110,11 @@ class Fitting:
         the least change in a model, so its folds are solved more closely.
         """
         fold = FOLD if smooth else FOLD / 100
-        tolerance, sampled = np.array([EXACT if s is None else fold for s in splits]), None
+        exact = EXACT if self.X.size > 2000 else EXACT / 100  # the digits cost nothing there
+        tolerance, sampled = np.array([exact if s is None else fold for s in splits]), None
         is_direct = isinstance(self.family, Gaussian) and self._has_ridge_shortcut()
         if smooth and not (l1_ratio or None in splits or is_direct):
-            sampled = Interpolation.of(lambdas, FOLD / 4)
+            sampled = Interpolation.of(lambdas, FOLD)
         if sampled:
             runs = self._interpolate(splits, lambdas, sampled)
         else:
@@ -152,8 +153,13 @@ class Fitting:
         longest = 8 if self.X.size > 10**5 or size > MANY_FEATURES else len(lambdas)
         step = min(longest, max(RUN_CELLS, self.X.size // 4) // size // len(waiting) + 1)
         for at in blocks(len(lambdas), step):
-            wanted = rough if is_rough else tolerance
-            run = [together.advance(a * l1_ratio, a * l2_share, wanted) for a in lambdas[at]]
+            run = []
+            for penalty in lambdas[at]:
+                wanted, l1 = rough if is_rough else tolerance, penalty * l1_ratio
+                if l1 and isinstance(self.family, Gaussian) and not is_rough:
+                    # With little noise, the errors that are scored fall along with the penalty.
+                    wanted = np.minimum(wanted, FOLD * max(30 * l1 / (together.top or l1), 0.02))
+                run.append(together.advance(l1, penalty * l2_share, wanted))
             yield from zip(waiting, [at] * len(waiting), np.stack(run, axis=1), strict=True)
             in_use = np.count_nonzero(run[-1][..., 1:].any(axis=1), axis=1).min()
             is_rough = in_use > MANY_FEATURES and behind()
@@ -164,7 +170,7 @@ class Fitting:
         """Yield ridge solutions from those at a few lambdas, or all solved if that is not close."""
         nodes, tolerance = sampled.nodes, np.full(len(splits), FOLD)
         found: dict[int, list[np.ndarray]] = {i: [] for i in range(len(splits))}
-        for i, _, run in self._solve(splits, lambdas[nodes], 0, tolerance / 4):
+        for i, _, run in self._solve(splits, lambdas[nodes], 0, tolerance / 2):
             found[i].append(run)
         spread = np.sqrt(Moments.of(self.columns, self.shares(None)).variance)
         spread[0] = 1
@@ -265,8 +271,9 @@ class Fitting:
         heaviest = int(self.weights.argmax())
         if self.weights[heaviest] > 1e6 * np.median(self.weights[self.weights > 0]):
             return ValueError(
-                f"The fit did not converge: row {heaviest} has a weight of {self.weights[heaviest]:g}, "
-                "beside which the others count for nothing. Check sample_weight."
+                f"The fit did not converge: row {heaviest} has a weight of "
+                f"{self.weights[heaviest]:g}, beside which the others count for nothing. Check "
+                "sample_weight."
             )
         return ValueError(
             f"The fit did not converge. {cause} are almost collinear or predict the outcome "

@@ -63,7 +63,7 @@ def _groups(problem: Problem, l1_ratio: float, n_splits: int, n_workers: int) ->
         size = 24
     else:  # a fit holds about a dozen arrays of scores
         most = 5 if isinstance(problem.X, np.ndarray) else 10
-        room = np.inf if problem.sums else max(problem.X.size / 8, 100_000) / (n * n_outputs)
+        room = np.inf if problem.sums else max(problem.X.size / 12, 40_000) / (n * n_outputs)
         size = int(np.clip(room, 1, most))
     n_groups = max(-(-n_splits // size), 1 if small else min(n_workers, n_splits))
     groups = [part.tolist() for part in np.array_split(np.arange(n_splits), n_groups)]

@@ -48,7 +48,7 @@ def wide_lasso_path(
     path, y_sd = np.zeros((len(penalties), len(columns))), float(np.sqrt(weights @ y**2))
     target = columns @ (weights * y) * scale
     slack, pull = ROUNDING * y_sd * scale * moments.variance**0.5, np.abs(target)
-    done, kept = np.count_nonzero(penalties >= (pull - slack).max()), np.zeros(len(columns), bool)
+    done, kept = int((penalties >= (pull - slack).max()).sum()), np.zeros(len(columns), bool)
     while done < len(penalties):
         size = 200 + 3 * np.count_nonzero(kept) // 2
         if size > 2000:

@@ -72,7 +72,7 @@ class RowLoss:
     def image(self, x: np.ndarray) -> np.ndarray:
         x = x.reshape(self.shape)
         if self.step_cost > 2e4:
-            used = x.any(axis=(0, 1)).nonzero()[0]
+            used = np.flatnonzero(x.any(axis=(0, 1)))
             if 0 < 5 * len(used) < self.shape[2]:
                 return combine(x[..., used], self.columns[used])
         return combine(x, self.columns)

@@ -80,7 +80,7 @@ class Problem(Fitting):
         """Return the summed deviance on some rows, as (families, lambdas)."""
         X, at = (self.X, slice(None)) if rows is None else (self.X[rows], rows)
         used = path.coefs.any(axis=(0, 1))
-        if isinstance(X, np.ndarray) and 5 * used.sum() < len(used):
+        if isinstance(X, np.ndarray) and used.mean() < 0.2:
             X, path = X[:, used], path._replace(coefs=path.coefs[..., used])
         step = max(8, CELLS // (X.shape[0] * self.family.n_outputs))
         scores = (self._scores(path.part(run), X, at) for run in blocks(len(path.lambdas), step))

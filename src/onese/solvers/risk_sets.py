@@ -13,7 +13,7 @@ class RiskSets:
     """The denominators of the partial likelihood, under each fit's weights (fits, rows).
 
     Breslow's rule has one for each event time. Efron's has one for each event, which leaves out a
-    ``fraction`` of those tied with it. Each has a ``mass``: the weight of events that it stands for.
+    ``fraction`` of those tied with it. Each has a ``mass``, the weight of its events.
     """
 
     def __init__(
