@@ -1,4 +1,4 @@
-"""Paths of every family, checked against losses that are written out here from their definitions."""
+"""Paths of every family, against losses that are written out here from their definitions."""
 
 import pickle
 import tracemalloc
@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 from scipy.special import expit, softmax
 
-from onese.solvers import factor, families, fitting
+from onese.solvers import families, fitting, newton
 from onese.solvers.folds import cross_validate
 from onese.solvers.problem import Problem
 
@@ -109,7 +109,7 @@ def test_every_model_on_a_path_is_a_minimum(seed, kind, shape, l1_ratio, switche
 @pytest.mark.parametrize("l1_ratio", [1, 0.5, 0])
 @pytest.mark.parametrize("kind", KINDS)
 def test_conjugate_gradients_alone_reach_the_minimum(kind, l1_ratio, monkeypatch):
-    monkeypatch.setattr(factor.Factors, "cost_of_solve", lambda *_: 1e9)
+    monkeypatch.setattr(newton.Newton, "cost", lambda *_: 1e9)
     monkeypatch.setattr(fitting, "fits_in_memory", lambda *_: False)
     X, family = simulate(kind, 600, 400 if kind == "gaussian" else 20)
     problem = Problem(sparse.csr_array(X), family)
@@ -149,8 +149,7 @@ def test_large_models_far_behind_the_best_are_within_a_thousandth():
     assert np.mean(scores, axis=0).argmax() == np.mean(exact, axis=0).argmin()
 
 
-def test_a_wide_elastic_net_in_single_precision_factors_is_still_exact(monkeypatch):
-    monkeypatch.setattr(factor.Factors, "cost_of_solve", lambda *_: 0)
+def test_a_wide_elastic_net_in_single_precision_factors_is_still_exact():
     X, family = simulate("gaussian", 420, 400)
     problem = Problem(X, family)
     path = problem.path(problem.lambda_max(0.3) * np.geomspace(1, 1e-4, 20), 0.3)
@@ -179,19 +178,20 @@ def test_the_lasso_gives_equal_columns_one_coefficient(kind, p):
     assert not (coefs[..., :p] * coefs[..., p:]).any()
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "multinomial"])
 def test_one_enormous_weight_is_fitted(kind):
     X, family = simulate(kind, 60, 5)
     weights = np.r_[1e12, np.ones(59)]
     problem = Problem(X, family, weights)
-    lambdas = problem.lambda_max(1) * np.geomspace(1, 1e-4, 10)
-    try:
-        path = problem.path(lambdas, 1)
-    except ValueError as error:
-        assert "row 0 has a weight of 1e+12" in str(error)
-    else:
-        assert path.coefs[-1].any()
-        assert violation(X, family, path, 1, weights) < 1e-3 * lambdas[0]
+    path = problem.path(problem.lambda_max(1) * np.geomspace(1, 1e-4, 10), 1)
+    assert path.coefs[-1].any()
+    assert violation(X, family, path, 1, weights) < 1e-3 * path.lambdas[0]
+
+
+def test_a_weight_that_defeats_the_arithmetic_is_named_as_the_cause():
+    X, family = simulate("multinomial", 60, 5)
+    with pytest.raises(ValueError, match="row 0 has a weight of 1e"):
+        Problem(X, family, np.r_[1e15, np.ones(59)]).path([1e-9], 1)
 
 
 def test_separable_classes_with_no_penalty_are_refused_by_their_cause():

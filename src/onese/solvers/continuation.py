@@ -8,8 +8,9 @@ import numpy as np
 
 from onese.solvers.columns import Array, Moments, dense, dots
 from onese.solvers.families import Family
+from onese.solvers.iterate import SLACK, NotConvergedError, Objective, Pace
 from onese.solvers.losses import GramLoss, Loss, RowLoss
-from onese.solvers.minimiser import SLACK, Limits, Minimiser, NotConvergedError, Pace
+from onese.solvers.minimiser import Minimiser
 
 EXACT = 3e-8  # tolerances, as shares of a large change in the scores
 LEADING_UP = 1e-3
@@ -189,7 +190,12 @@ class Continuation:
             and loss.separated(x, self.scale)
         ):
             raise NotConvergedError
-        return x.reshape(start.shape)
+        solution = x.reshape(start.shape)
+        if start.shape[1] > 1:  # a shift in every class changes nothing, so only a lasso wants one
+            solution -= solution.mean(axis=1, keepdims=True) * (
+                self.forced[self.which] | (not l1.any())
+            )
+        return solution
 
     def _pulls(self, solution: np.ndarray | None = None) -> np.ndarray:
         """Return the L1 penalty under which each column would enter some fit."""
@@ -214,7 +220,9 @@ class Continuation:
         kept = self.forced.copy()
         kept[self.which] |= self.history[0].any(axis=(0, 1)) | (found is not None)
         size = int(1.2 * kept.sum()) + 30 + min(np.count_nonzero(likely), kept.sum() + 200)
-        if 3 * size > 2 * p:  # checking the rest would cost more than it saves
+        if (
+            size > (0.67 if isinstance(self.columns, np.ndarray) else 0.95) * p
+        ):  # checking the rest would cost more than it saves
             kept[:] = True
         else:
             kept[np.argpartition(np.where(kept, -np.inf, -self.pulls), size)[:size]] = True
@@ -230,8 +238,9 @@ class Continuation:
         each = np.tile(which, history.shape[2])
         self.working = self.lasso[:, each], self.ridge[:, each]
         positive = each > 0 if self.penalty.positive else None
-        limits = Limits((self.spread * kept)[:, each], positive, self.penalty.centre)
-        self.minimiser = Minimiser(self.loss_on(which), limits, self.scale, self.pace)
+        spread, centre = (self.spread * kept)[:, each], self.penalty.centre
+        objective = Objective(self.loss_on(which), self.scale, spread, positive, centre, self.pace)
+        self.minimiser = Minimiser(objective)
 
 
 @lru_cache(64)

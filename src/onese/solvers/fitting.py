@@ -20,8 +20,8 @@ from onese.solvers.continuation import EXACT, Continuation, Penalty
 from onese.solvers.families import Family, Gaussian
 from onese.solvers.homotopy import wide_lasso_path
 from onese.solvers.interpolation import Interpolation
+from onese.solvers.iterate import NotConvergedError
 from onese.solvers.least_squares import LeastSquares, Split, Sums
-from onese.solvers.minimiser import NotConvergedError
 from onese.solvers.rotation import Rotation
 
 FOLD, ROUGH = 2e-6, 5e-4  # tolerances of a fold's fit, which is only scored
@@ -76,7 +76,7 @@ class Fitting:
         factors = np.ones(p) if penalty_factors is None else np.asarray(penalty_factors, float)
         intercept = centre and family.has_intercept
         self.penalty = Penalty(
-            np.append(0, factors / factors.mean()), standardize, centre, intercept, positive
+            np.append(0, factors * p / factors.sum()), standardize, centre, intercept, positive
         )
         self.family, self.origin = family, typical_row(self.X, self.weights) * centre
 
@@ -162,6 +162,8 @@ class Fitting:
                 run.append(together.advance(l1, penalty * l2_share, wanted))
             yield from zip(waiting, [at] * len(waiting), np.stack(run, axis=1), strict=True)
             in_use = np.count_nonzero(run[-1][..., 1:].any(axis=1), axis=1).min()
+            if in_use > MANY_FEATURES:  # the last digit costs most, and moves no count
+                tolerance = np.maximum(tolerance, 1e-7)
             is_rough = in_use > MANY_FEATURES and behind()
 
     def _interpolate(
@@ -285,6 +287,4 @@ class Fitting:
         intercepts = solutions[..., 0] + self.level - coefs @ self.origin
         if self.family.n_outputs > 1:  # a shift in every class changes nothing
             intercepts -= intercepts.mean(axis=1, keepdims=True)
-            forced = np.flatnonzero(self.penalty.factors[1:] == 0)
-            coefs[..., forced] -= coefs[..., forced].mean(axis=1, keepdims=True)
         return Path(lambdas, coefs, intercepts * self.penalty.intercept)

@@ -58,7 +58,7 @@ def _groups(problem: Problem, l1_ratio: float, n_splits: int, n_workers: int) ->
     if problem.sums and p < 300:
         cells = p * p
     # Where NumPy's overhead is most of the time, it is best paid once.
-    small = cells <= (150_000 if l1_ratio else 10_000) and (problem.sums or n * n_outputs <= 3000)
+    small = cells <= (150_000 if l1_ratio else 30_000) and (problem.sums or n * n_outputs <= 3000)
     if small:
         size = 24
     else:  # a fit holds about a dozen arrays of scores

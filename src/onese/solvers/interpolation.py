@@ -19,7 +19,7 @@ class Interpolation:
             return None
         logs = np.log(lambdas[0] / lambdas)
         # The poles are at negative lambdas, which lie pi away from the real logarithms.
-        degree = int(np.log(1 / tolerance) / np.arcsinh(2 * np.pi / logs[-1])) + 2
+        degree = int(np.log(1 / tolerance) / np.arcsinh(2 * np.pi / logs[-1])) + 4
         places, points = 1 - 2 * logs / logs[-1], np.cos(np.linspace(0, np.pi, degree + 1))
         nodes = np.unique(np.abs(places - points[:, None]).argmin(axis=1))
         if 2.4 * len(nodes) > len(lambdas):
@@ -29,4 +29,4 @@ class Interpolation:
 
     def is_close(self, values: np.ndarray) -> bool:
         """Tell whether the series of these values (nodes, any) has died away to the tolerance."""
-        return bool(np.linalg.norm(self.last_terms @ values, axis=1).max() <= 3 * self.tolerance)
+        return bool(np.linalg.norm(self.last_terms @ values, axis=1).max() <= 10 * self.tolerance)

@@ -23,6 +23,8 @@ class Loss(Protocol):
     """A smooth convex loss, which remembers the point that it was last moved to."""
 
     step_cost: float
+    column_cost: float  # of a few columns of the Hessian
+    n_outputs: int
     n_values: int  # that are fitted
     shareable: bool  # whether the rows are so many that the fits' Hessians should be alike
     widest: float  # the most coefficients whose Hessian there is room for
@@ -45,11 +47,8 @@ class Loss(Protocol):
     def hessian(self, fit: int, whole: bool) -> Hessian:
         """Return one fit's Hessian at this point, worked out ``whole`` or as blocks are needed."""
 
-    def hessian_cost(self, width: float, alike: bool) -> float:
+    def hessian_cost(self, width: float, shared: bool) -> float:
         """Return the cost of a square block of it, or of a share in a whole one."""
-
-    def column_cost(self, alike: bool) -> float:
-        """Return the cost of a few of its columns."""
 
 
 class RowLoss:
@@ -59,7 +58,7 @@ class RowLoss:
         self.columns, self.family, self.offset = columns, family, offset
         self.shape = (len(family.weights), family.n_outputs, columns.shape[0])
         n, read = columns.shape[1], SPARSE_READ if sparse.issparse(columns) else READ
-        self.n_values = n * family.n_outputs
+        self.n_outputs, self.n_values = family.n_outputs, n * family.n_outputs
         self.is_sparse, self.shareable = (
             read == SPARSE_READ,
             n > max(25 * self.shape[1] * self.shape[2], 1000),
@@ -67,6 +66,7 @@ class RowLoss:
         self.step_cost = family.n_outputs * (
             2 * read * columns.size + (25 if isinstance(family, Cox) else 6) * n
         )
+        self.column_cost = 3 * self.step_cost + 1e6 * self.is_sparse
         self.widest = min(max(columns.size**0.5, 2500), max(columns.size, 3e7) / n * self.shape[1])
 
     def image(self, x: np.ndarray) -> np.ndarray:
@@ -117,9 +117,9 @@ class RowLoss:
         every = np.arange(self.shape[1] * self.shape[2])
         return partial(_block_of, blocks(every, every))
 
-    def hessian_cost(self, width: float, alike: bool) -> float:
+    def hessian_cost(self, width: float, shared: bool) -> float:
         (n_fits, n_outputs, p), n = self.shape, self.columns.shape[1]
-        shared, density = alike and self.shareable, self.columns.size / (p * n)
+        density = self.columns.size / (p * n)
         width = n_outputs * p if shared else width
         per_pair = 300 * FLOP * density**2 + 3 / n if self.is_sparse else FLOP
         cost = n * width * (width * per_pair / n_outputs + 1.5 * density)
@@ -128,14 +128,11 @@ class RowLoss:
         cost += n_outputs * (8e5 if self.is_sparse else 1e4)
         return cost / n_fits if shared else cost
 
-    def column_cost(self, alike: bool) -> float:
-        return 0 if alike and self.shareable else 3 * self.step_cost + 1e6 * self.is_sparse
-
 
 class GramLoss:
     """Squared error, from each fit's mean cross-products. The image is ``gram @ x``."""
 
-    widest, shareable = np.inf, False
+    n_outputs, widest, shareable, column_cost = 1, np.inf, False, 0.0
 
     def __init__(self, grams: np.ndarray, targets: np.ndarray, n_values: int) -> None:
         self.n_values = n_values
@@ -167,11 +164,8 @@ class GramLoss:
     def hessian(self, fit: int, whole: bool) -> Hessian:
         return partial(_block_of, self.grams[fit])
 
-    def hessian_cost(self, width: float, alike: bool) -> float:
+    def hessian_cost(self, width: float, shared: bool) -> float:
         return width * len(self.grams[0])
-
-    def column_cost(self, alike: bool) -> float:
-        return 0
 
 
 def inner(a: np.ndarray, b: np.ndarray) -> np.ndarray:
