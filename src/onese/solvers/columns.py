@@ -80,21 +80,16 @@ def to_columns(X: Array, origin: np.ndarray) -> Array:
     return columns
 
 
-def combine(coefs: np.ndarray, columns: Array) -> np.ndarray:
-    """Return ``coefs @ columns``, whatever the leading axes."""
-    flat = coefs.reshape(math.prod(coefs.shape[:-1]), -1)
-    if not isinstance(columns, np.ndarray):
-        product = np.ascontiguousarray((columns.T @ flat.T).T)
+def dots(values: np.ndarray, matrix: Array) -> np.ndarray:
+    """Return ``values @ matrix.T``, whatever the leading axes."""
+    flat = values.reshape(math.prod(values.shape[:-1]), -1)
+    if not isinstance(matrix, np.ndarray):
+        product = np.ascontiguousarray((matrix @ flat.T).T)
     elif len(flat) < 8:  # BLAS repacks a matrix for a matrix product, which few rows don't repay
-        product = flat[:, None] @ columns
+        product = flat[:, None] @ matrix.T
     else:
-        product = flat @ columns
-    return product.reshape(*coefs.shape[:-1], -1)
-
-
-def dots(values: np.ndarray, columns: Array) -> np.ndarray:
-    """Return ``values @ columns.T``, whatever the leading axes."""
-    return combine(values, columns.T)
+        product = flat @ matrix.T
+    return product.reshape(*values.shape[:-1], -1)
 
 
 def cross_product(columns: Array, weights: np.ndarray) -> np.ndarray:

@@ -13,38 +13,45 @@ def cholesky(
 ) -> np.ndarray:
     """Return a lower factor of ``matrix + diag(diagonal)``. Its upper triangle is not cleared."""
     diagonal = np.abs(matrix.diagonal()) + diagonal + 1e-290
-    potrf = lapack.dpotrf if matrix.dtype == float else lapack.spotrf
     for jitter in (least, *JITTERS[1:]):
         block = matrix.copy()
         block.reshape(-1)[:: len(block) + 1] = diagonal * (1 + jitter)
-        factor, failed = potrf(block.T, lower=True, overwrite_a=True, clean=False)
+        factor, failed = lapack.dpotrf(block.T, lower=True, overwrite_a=True, clean=False)
         if not failed:
             return factor
     return np.diag(np.sqrt(diagonal)).T  # the curvature is lost in rounding
+
+
+def _single_cholesky(matrix: np.ndarray, ridge: np.ndarray) -> np.ndarray | None:
+    """Return the factor in single precision, which takes half the time, if it is as good a guide."""
+    diagonal = matrix.diagonal() + ridge
+    if not 1e-20 < diagonal.min() <= diagonal.max() < 1e20:
+        return None
+    block = matrix.astype(np.float32)
+    block.reshape(-1)[:: len(block) + 1] = diagonal
+    factor, failed = lapack.spotrf(block.T, lower=True, overwrite_a=True, clean=False)
+    is_safe = (factor.diagonal() ** 2 > 2e-4 * diagonal) | (ridge > 2e-5 * diagonal)
+    return factor if is_safe.all() and not failed else None
 
 
 class Factor:
     """Solves the Newton system of any set of coefficients that is near ``base``.
 
     A coefficient that joins borders the base's matrix with its column, and one that leaves with a
-    constraint. Only the border's small Schur complement is solved afresh.
+    constraint. Only the border's small Schur complement is solved afresh. ``single`` allows
+    single precision, and then tells whether it is worth trying again.
     """
 
     rows: np.ndarray  # the border's columns, solved by the factor
     schur: np.ndarray
 
-    def __init__(self, hessian: Hessian, l2: np.ndarray, free: np.ndarray) -> None:
+    def __init__(self, hessian: Hessian, l2: np.ndarray, free: np.ndarray, single: bool) -> None:
         self.hessian, self.l2, self.base = hessian, l2, free.nonzero()[0]
         block, ridge = hessian(self.base, self.base), l2[self.base]
-        # Under enough ridge, single precision is as good a guide, in half the time.
-        if (
-            len(block) > 300
-            and (ridge > 2e-5 * block.diagonal())[1:].all()
-            and 1e-12 < ridge[-1] < 1e12
-        ):
-            block = block.astype(np.float32)
-        self.lower = cholesky(block, ridge)
-        self.trsv = blas.dtrsv if block.dtype == float else blas.strsv
+        lower = _single_cholesky(block, ridge) if single and len(block) > 250 else None
+        self.single = single and (lower is not None or len(block) <= 250)
+        self.lower = cholesky(block, ridge) if lower is None else lower
+        self.trsv = blas.dtrsv if lower is None else blas.strsv
         self.in_base, self.border = free.copy(), self.base[:0]
 
     def has_room(self, n_changes: int) -> bool:

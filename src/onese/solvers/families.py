@@ -114,7 +114,7 @@ class Poisson(Family):
     """Counts, with a log link."""
 
     def unit(self) -> np.ndarray:
-        return np.maximum(self.mean()[:, 0], 1) ** -0.5
+        return np.maximum(self.mean()[:, 0], 1) ** -0.5 / 2
 
     def null_intercepts(self, offset: np.ndarray | float) -> np.ndarray:
         return np.log(self.mean() / (self.weights * _exp(offset)).sum(axis=-1))

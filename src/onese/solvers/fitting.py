@@ -162,8 +162,6 @@ class Fitting:
                 run.append(together.advance(l1, penalty * l2_share, wanted))
             yield from zip(waiting, [at] * len(waiting), np.stack(run, axis=1), strict=True)
             in_use = np.count_nonzero(run[-1][..., 1:].any(axis=1), axis=1).min()
-            if in_use > MANY_FEATURES:  # the last digit costs most, and moves no count
-                tolerance = np.maximum(tolerance, 1e-7)
             is_rough = in_use > MANY_FEATURES and behind()
 
     def _interpolate(

@@ -54,7 +54,8 @@ def cross_validate(
 def _groups(problem: Problem, l1_ratio: float, n_splits: int, n_workers: int) -> list[list[int]]:
     """Return the splits to solve together, -1 being all rows."""
     (n, p), n_outputs = problem.X.shape, problem.family.n_outputs
-    cells = n_outputs * n * (min(n, p) if isinstance(problem.X, np.ndarray) else p)
+    in_use = min(p, n / (l1_ratio or 1))  # about the most
+    cells = n_outputs * n * (in_use if isinstance(problem.X, np.ndarray) else p)
     if problem.sums and p < 300:
         cells = p * p
     # Where NumPy's overhead is most of the time, it is best paid once.

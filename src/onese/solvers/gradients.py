@@ -35,8 +35,8 @@ class ConjugateGradients:
         by_output[..., 0] *= moving[:, :1]
         return step
 
-    def minimise(self, at: Iterate, most_steps: int) -> bool:
-        """Move to the minimum, and tell whether it was reached."""
+    def minimise(self, at: Iterate, most_steps: int) -> np.ndarray | None:
+        """Return the minimisers, or ``None`` if the steps run out."""
         objective, pace, start, last = self.objective, self.objective.pace, at.x, None
         if self.n_solved % 4 == 0:
             self._measure_columns()
@@ -54,13 +54,18 @@ class ConjugateGradients:
             size, gain, ratio = objective.norm(step), inner(pull, step), 0.9 * pace.error_ratio
             if last is None:
                 first_size = size + 1e-100
-            if (2 * size * ratio <= at.tolerance).any():
+            if _root_mean_square(2 * size * ratio / at.tolerance) <= 1:
                 ratio = np.maximum(ratio, objective.norm(at.x - start) / first_size)
-            if at.finish(at.x, 2 * size * ratio, gain, least=1e-22):
+            # The fits' scores are averaged, so a straggler need not hold up the rest.
+            errors = (
+                2 * size * ratio * (np.abs(gain) > max(pace.least_gain, 1e-22) * objective.scale)
+            )
+            if _root_mean_square(errors / at.tolerance) <= 1:
                 pace.gradient_steps, pace.error_ratio = count, np.maximum(ratio, 1)
-                return True
+                return at.x
+            going = errors > at.tolerance / 100
             if last is not None:
-                share = np.maximum((gain - inner(last[0], step)) / last[1], 0) * at.pending
+                share = np.maximum((gain - inner(last[0], step)) / last[1], 0) * going
                 step += share[:, None] * last[2]
                 step *= moving
             last = pull, np.where(gain > 0, gain, np.inf), step
@@ -69,6 +74,10 @@ class ConjugateGradients:
                 inner(at.l2 * step, step) if at.has_l2 else 0
             )
             length = np.maximum(inner(pull, step), 0) / np.maximum(bend, 1e-290)
-            at.descend(step, moved, length * at.pending, pull, signs)
+            at.descend(step, moved, length * going, pull, signs)
         pace.gradient_steps = 1.3 * most_steps
-        return False
+        return None
+
+
+def _root_mean_square(values: np.ndarray) -> float:
+    return float(values @ values / len(values)) ** 0.5

@@ -51,7 +51,7 @@ class Objective:
 
 
 class Iterate:
-    """The point ``x`` that has been reached, and the ``result`` of each fit that is done."""
+    """The point ``x`` that has been reached, at one pair of penalties."""
 
     def __init__(
         self,
@@ -67,7 +67,6 @@ class Iterate:
         self.barrier, self.has_l2 = l1 * (1 + SLACK) + objective.noise, l2.any()
         self.x, self.image = x, objective.loss.image(x)
         self.slope = objective.loss.move_to(self.image)
-        self.result, self.pending = x.copy(), np.ones(len(x), dtype=bool)
         self.width = np.count_nonzero((x != 0) | self.always) / len(x)
 
     def face(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -81,16 +80,6 @@ class Iterate:
         signs *= self.signed
         pull -= self.l1 * signs
         return pull, signs, free
-
-    def finish(
-        self, solution: np.ndarray, error: np.ndarray, gain: np.ndarray, least: float
-    ) -> bool:
-        """Keep the solutions that are close or have the ``least`` to gain. Tell if all now are."""
-        least = max(least, self.objective.pace.least_gain)
-        done = (error <= self.tolerance) | (np.abs(gain) <= least * self.objective.scale)
-        np.copyto(self.result, solution, where=(done & self.pending)[:, None])
-        self.pending &= ~done
-        return not self.pending.any()
 
     def descend(
         self,

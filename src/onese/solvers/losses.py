@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import blas
 
-from onese.solvers.columns import Array, Moments, combine, cross_product, dense, dots
+from onese.solvers.columns import Array, Moments, cross_product, dense, dots
 from onese.solvers.families import Cox, Curvature, Family
 
 # Returns the block of a Hessian between two sorted lists of coefficients. None stands for all.
@@ -56,6 +56,7 @@ class RowLoss:
 
     def __init__(self, columns: Array, family: Family, offset: np.ndarray | None) -> None:
         self.columns, self.family, self.offset = columns, family, offset
+        self.rows = columns.T  # slow to make if sparse
         self.shape = (len(family.weights), family.n_outputs, columns.shape[0])
         n, read = columns.shape[1], SPARSE_READ if sparse.issparse(columns) else READ
         self.n_outputs, self.n_values = family.n_outputs, n * family.n_outputs
@@ -71,11 +72,11 @@ class RowLoss:
 
     def image(self, x: np.ndarray) -> np.ndarray:
         x = x.reshape(self.shape)
-        if self.step_cost > 2e4:
+        if self.step_cost * len(x) > (3e5 if self.is_sparse else 1e5):
             used = np.flatnonzero(x.any(axis=(0, 1)))
             if 0 < 5 * len(used) < self.shape[2]:
-                return combine(x[..., used], self.columns[used])
-        return combine(x, self.columns)
+                return dots(x[..., used], self.columns[used].T)
+        return dots(x, self.rows)
 
     def scores(self, image: np.ndarray) -> np.ndarray:
         """Return the scores at an image."""

@@ -7,7 +7,7 @@ from onese.solvers.iterate import Iterate, NotConvergedError, Objective
 from onese.solvers.newton import Newton
 
 CALL_COST = 1.2e5  # NumPy's overhead in one step, shared among the fits
-MOST_GRADIENT_STEPS = 30_000
+MOST_STEPS = 20_000
 
 
 class Minimiser:
@@ -27,16 +27,13 @@ class Minimiser:
     ) -> np.ndarray:
         """Return the minimisers, to within about ``tolerance``."""
         at = Iterate(self.objective, x, l1, l2, tolerance)
-        if at.width > self.loss.widest:
+        solution, has_room = None, at.width <= self.loss.widest
+        patience = 1.5 + self.newton.cost(at.width) / self.step_cost if has_room else MOST_STEPS
+        if not has_room or self.objective.pace.gradient_steps <= patience:
             self.newton.clear()
-            converged = self.gradients.minimise(at, MOST_GRADIENT_STEPS)
-        else:
-            patience = 1.5 + self.newton.cost(at.width) / self.step_cost
-            is_easy = self.objective.pace.gradient_steps <= patience
-            if converged := is_easy and self.gradients.minimise(at, int(1.5 * patience)):
-                self.newton.clear()
-            else:
-                converged = self.newton.minimise(at)
-        if not converged:
+            solution = self.gradients.minimise(at, int(1.5 * patience))
+        if solution is None and has_room:
+            solution = self.newton.minimise(at)
+        if solution is None:
             raise NotConvergedError
-        return at.result
+        return solution

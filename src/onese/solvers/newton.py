@@ -24,6 +24,7 @@ class Newton:
         self.bases = np.zeros(spread.shape, dtype=bool)
         self.rate, self.stretch, self.wasted = np.ones((3, len(spread)))
         self.slopes: list[tuple[np.ndarray, np.ndarray]] = []  # and barriers, of the last solutions
+        self.single = True  # until a factor proves too ill-conditioned for that precision
         self.clear()
 
     def clear(self) -> None:
@@ -37,20 +38,21 @@ class Newton:
         self.shared = self.objective.pace.alike and loss.shareable
         factor = 1.5e4 + width**2 * (2 + FLOP * width / 2.5)
         self.renewal_cost = factor + loss.hessian_cost(width, self.shared)
-        self.solve_cost = 2e3 + 2 * READ * width**2
+        self.solve_cost = 1e3 + 2 * READ * width**2
         border = BORDER_COST + (0 if self.shared else loss.column_cost)
         self.is_cheap = (factor if self.shared else self.renewal_cost) < border
-        return min(self.renewal_cost, self.renewal_cost / 3 + border) + 6 * self.solve_cost
+        return min(self.renewal_cost, self.renewal_cost / 2 + 2 * border) + 12 * self.solve_cost
 
-    def minimise(self, at: Iterate) -> bool:
-        """Move to the minimum, and tell whether it was reached. ``cost`` must be called first."""
+    def minimise(self, at: Iterate) -> np.ndarray | None:
+        """Return the minimisers, or ``None`` if there are none. ``cost`` must be called first."""
         objective, pace = self.objective, self.objective.pace
         # Which columns a step lets in goes unseen, and matters more as the columns fill the rows.
-        crowding = min(at.width / objective.loss.n_values, 1) / 3
+        crowding = min(at.width / objective.loss.n_values, 1) ** 2 / 2
         # A fit that must go much further than the others holds them all up.
         urgency = np.where(50 * at.tolerance < at.tolerance.max(), len(at.x), 1)
         self.rate = np.minimum(self.rate + 0.02, 1)
         self._waste(urgency / 2)
+        result, self.pending = at.x.copy(), np.ones(len(at.x), dtype=bool)
         for count in range(MOST_STEPS):
             pull, signs, free = at.face()
             held = self._hold_back(at, pull, free, count)
@@ -62,26 +64,30 @@ class Newton:
             if count >= 40 and (gain < 1e-10 * objective.scale).all():
                 pace.least_gain = 1e-13  # a coefficient is on its way to infinity, to no purpose
             error = objective.norm(step) * np.maximum(self.rate, crowding)
-            if at.finish(goal, error + held, gain + held, least=1e-22 * (count > 7)):
+            least = max(pace.least_gain, 1e-22 * (count > 7)) * objective.scale
+            done = ((error <= at.tolerance) | (np.abs(gain) <= least)) & self.pending & ~held
+            np.copyto(result, goal, where=done[:, None])
+            self.pending &= ~done
+            if not self.pending.any():
                 self.slopes = [(at.slope, at.barrier), *self.slopes[:1]]
-                return True
-            length = 1.0 * (at.pending & (gain > 0))
+                return result
+            length = 1.0 * (self.pending & (gain > 0))
             length = at.descend(step, objective.loss.image(step), length, pull, signs)
-            self.wasted[at.pending & (length < 0.3)] = np.inf
+            self.wasted[self.pending & (length < 0.3)] = np.inf
             self._judge((pull - at.change) * (free & (goal != 0)), at.change, at.step)
-            self._waste(urgency * at.pending)
-        return False
+            self._waste(urgency * self.pending)
+        return None
 
     def _hold_back(
         self, at: Iterate, pull: np.ndarray, free: np.ndarray, count: int
-    ) -> np.ndarray | int:
+    ) -> np.ndarray | np.bool_:
         """Keep out the entering coefficients that would most likely have to be turned back.
 
-        It returns infinity for a fit that is therefore not done, and otherwise zero.
+        It returns which fits have any.
         """
         most = int(20 + at.width / 4) * (1 + count // 3)
         if pull.shape[1] <= most:
-            return 0
+            return np.False_
         entering = free & (at.x == 0) & ~at.always
         held = np.zeros(entering.shape, dtype=bool)
         if count == 0 and not self.is_cheap and len(self.slopes) == 2:
@@ -94,17 +100,15 @@ class Newton:
             held[fit, which[np.argsort(np.abs(pull[fit] * self.unspread[fit])[which])[:-most]]] = (
                 True
             )
-        if not held.any():
-            return 0
         pull[held] = free[held] = False
-        return np.where(held.any(axis=1), np.inf, 0)
+        return held.any(axis=1)
 
     def _steps(
         self, at: Iterate, pull: np.ndarray, signs: np.ndarray, free: np.ndarray, careful: bool
     ) -> np.ndarray:
         """Return the pending fits' steps."""
         steps, changes = np.zeros(pull.shape), (free != self.bases).sum(axis=1).tolist()
-        fits = (at.pending & free.any(axis=1)).nonzero()[0].tolist()
+        fits = (self.pending & free.any(axis=1)).nonzero()[0].tolist()
         for fit in fits:
             if (
                 fit not in self.factors
@@ -137,7 +141,8 @@ class Newton:
             self.hessian = objective.loss.hessian(fit, whole=self.shared)
             fresh, rate = (slice(None), 3 * BEST_RATE) if self.shared else (fit, BEST_RATE)
             self.rate[fresh], self.stretch[fresh], self.wasted[fresh] = rate, 1, 0
-        self.factors[fit], self.bases[fit] = Factor(self.hessian, l2, free), free
+        self.factors[fit], self.bases[fit] = Factor(self.hessian, l2, free, self.single), free
+        self.single = self.factors[fit].single
 
     def _judge(self, left: np.ndarray, change: np.ndarray, step: np.ndarray) -> None:
         """Rate the factors by the slopes that a step has ``left``, beside its ``change`` to them."""
