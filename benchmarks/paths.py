@@ -10,6 +10,7 @@ import argparse
 import resource
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from functools import partial
@@ -17,7 +18,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import numpy as np
-from path_cases import cases
+from path_cases import SHAPES, cases
 from scipy import sparse
 from sklearn.model_selection import PredefinedSplit
 
@@ -25,7 +26,7 @@ import onese
 
 CAP = 9  # CPU seconds after which R is stopped, on all but the fixed shapes
 START = 2  # the most that R takes to start, and to read the data
-QUICK = 0.25  # a fit under this many seconds is never the worst case
+QUICK = 0.25  # seconds, under which a slow fit hardly matters
 ESTIMATORS = {"gaussian": "ElasticNetPathCV", "poisson": "PoissonPathCV", "cox": "CoxPathCV"}
 PENALTIES = {1: "lasso", 0: "ridge"}
 
@@ -65,26 +66,35 @@ def deal_folds(n):
 
 
 def main(words, seed):
-    timing.header("Data", "Shape", "Family", "Penalty", "onese", "cv.glmnet", "Speed-up")
-    results = []
+    table, results = {}, []
     for case in cases(seed):
-        penalty = PENALTIES.get(case.l1_ratio, f"net {case.l1_ratio}")
-        if not set(words) <= {case.group, case.name, case.family, *penalty.split()}:
+        penalty = PENALTIES.get(case.l1_ratio, "net")
+        if not set(words) <= {case.group, case.name, case.family, penalty}:
             continue
         X, y = case.load()
         folds = deal_folds(len(y))
         ours, (theirs, stopped) = time_ours(case, X, y, folds), time_r(case, X, y, folds)
-        shape = "{:,} × {:,}".format(*X.shape) + (", sparse" if sparse.issparse(X) else "")
-        cells, over = (case.name or case.group, shape, case.family, penalty), "> " * stopped
-        times = timing.duration(ours), over + timing.duration(theirs)
-        timing.row(*cells, *times, f"{over}{theirs / ours:.2f}×")
-        results.append((theirs / ours, ours, ", ".join(cells)))
+        shape = "{:,} × {:,}".format(*X.shape)
+        cell = f"**{'> ' * stopped}{float(f'{theirs / ours:.2g}'):g}×** {timing.duration(ours)}"
+        if case.group in SHAPES:
+            data, cell = case.group, f"{cell} ({shape})"
+        else:
+            data = f"{case.name} {shape}{', sparse' * sparse.issparse(X)}".strip()
+        if case.l1_ratio not in (0, 0.5, 1):
+            cell += f" (`l1_ratio={case.l1_ratio}`)"
+        table.setdefault((data, case.family), {})[penalty] = cell
+        name = f"{case.name or case.group}, {case.family} {penalty}, {shape}"
+        results.append((theirs / ours, f"{name}: {ours:.3f} s against {theirs:.3f} s", ours))
+        print(results[-1][1], file=sys.stderr)
 
+    timing.header("Data", "Family", "Lasso", "Elastic net", "Ridge")
+    for key, cells in table.items():
+        timing.row(*key, *(cells.get(penalty, "") for penalty in ("lasso", "net", "ridge")))
     print(f"\nGeometric mean of {len(results)}: {geometric_mean(r[0] for r in results):.2f}×")
-    print("Best: {0:.2f}× ({2})".format(*max(results)))
-    print("Worst: {0:.2f}× ({2})".format(*min(results)))
-    if slow := [result for result in results if result[1] >= QUICK]:
-        print("Worst that takes over {3} s: {0:.2f}× ({2})".format(*min(slow), QUICK))
+    slow = [result for result in results if result[2] >= QUICK] or results
+    extremes = {"Best": max(results), "Worst": min(results), f"Worst over {QUICK} s": min(slow)}
+    for label, (ratio, name, _) in extremes.items():
+        print(f"{label}: {ratio:.2f}× ({name})")
 
 
 if __name__ == "__main__":
