@@ -62,6 +62,7 @@ class Continuation:
         self.per_penalty = self.usable * ~self.forced / np.where(self.lasso > 0, self.lasso, 1)
 
         self.which = np.zeros(1, dtype=int)
+        # The latest solutions and their penalties, latest first.
         self.history, self.penalties = (penalty.intercept * intercepts)[None, ..., None], [np.inf]
         self._use(self.forced & (forced | (np.arange(len(self.forced)) == 0)))
         zero = np.zeros(len(unit))
@@ -84,9 +85,7 @@ class Continuation:
         """Make it for a family, whose weights sum to one in each fit."""
         mean, variance = Moments.of(columns, family.weights[:, 0])
         intercepts = family.null_intercepts(0.0 if offset is None else offset)
-        scores = (
-            intercepts[..., None] + np.zeros(columns.shape[1]) + (0 if offset is None else offset)
-        )
+        scores = intercepts[..., None] + (np.zeros(columns.shape[1]) if offset is None else offset)
         unit = family.unit()
         unit[unit == 0] = 1
         scale = family.derivatives(scores)[1].own().sum(axis=(1, 2)) * unit**2
@@ -118,16 +117,15 @@ class Continuation:
         loss = self.minimiser.loss
         if not isinstance(loss, RowLoss):
             return
-        weights = loss.family.weights
+        weights = loss.family.weights  # equal columns have equal products with random rows
         probes = np.random.default_rng(0).normal(size=(2, weights.shape[-1])) * weights
         if self.penalty.centre:
             probes -= probes.sum(axis=-1, keepdims=True) * weights
         for fit, products in enumerate(dots(probes, self.columns)):
             which = np.flatnonzero(self.usable[fit] & ~self.forced)
-            marks = products[:, which] / self.spread[fit, which] / self.unit[fit]
-            marks = (marks if self.penalty.positive else np.abs(marks)) / np.linalg.norm(
-                probes[fit]
-            )
+            marks = products[:, which] / self.spread[fit, which]
+            marks /= self.unit[fit] * np.linalg.norm(probes[fit])
+            marks = marks if self.penalty.positive else np.abs(marks)
             order = np.argsort(marks[0])
             same = (np.abs(np.diff(marks[:, order])) < 1e-11).all(axis=0)
             if same.any():
@@ -139,10 +137,10 @@ class Continuation:
     def advance(self, l1: float, l2: np.ndarray, tolerance: np.ndarray) -> np.ndarray:
         """Return the solutions at the next penalties, by way of easier ones if they are far."""
         penalty = l1 or float(l2[0])
-        lead = min(self.penalties[-1], self.top if l1 else self.top / self.unit[0])
+        lead = min(self.penalties[0], self.top if l1 else self.top / self.unit[0])
         while (lead := lead / 2) > max(penalty, 1e-6 * self.top):
             share = lead / penalty if penalty else 0
-            self._step(l1 * share if penalty else lead, l2 * share, tolerance * 0 + LEADING_UP)
+            self._step(l1 * share if penalty else lead, l2 * share, np.full(len(l2), LEADING_UP))
         self._step(l1, l2, tolerance)
         solution = np.zeros((*self.history.shape[1:3], len(self.forced)))
         solution[..., self.which] = self.history[0]
@@ -151,13 +149,12 @@ class Continuation:
     def _step(self, l1: float, l2: np.ndarray, tolerance: np.ndarray) -> None:
         penalty, fits = l1 or float(l2[0]), np.arange(len(l2))
         if len(self.which) < len(self.forced):
-            self._screen(l1, min(self.penalties[-1], self.top))
+            self._screen(l1)
         rules = _extrapolations(*(np.round(np.array(self.penalties) / (penalty or np.nan), 9)))
         while True:
             latest = self.history[0]
-            guesses = (rules @ self.history.reshape(len(self.history), -1)).reshape(
-                -1, *latest.shape
-            )
+            guesses = rules @ self.history.reshape(len(self.history), -1)
+            guesses = guesses.reshape(-1, *latest.shape)
             if l1:
                 guesses *= (guesses * latest > 0) | self.forced[self.which]
             start = guesses[np.minimum(self.order, len(rules) - 1), fits]
@@ -172,7 +169,7 @@ class Continuation:
             missed[self.which] = False
             if not missed.any():
                 break
-            self._screen(l1, self.penalties[-1], solution)
+            self._screen(l1, retry=True)
         misses = (guesses - solution) * self.spread[:, None, self.which]
         self.order = np.einsum("rfoc,rfoc->rf", misses, misses).argmin(axis=0)
         self.history = np.concatenate([solution[None], self.history[: MEMORY - 1]])
@@ -183,18 +180,13 @@ class Continuation:
     ) -> np.ndarray:
         lasso, ridge = l1[:, None] * self.working[0], l2[:, None] * self.working[1]
         x = self.minimiser.solve(start.reshape(len(start), -1), lasso, ridge, tolerance)
-        loss = self.minimiser.loss
-        if (
-            not (l1.any() or l2.any())
-            and isinstance(loss, RowLoss)
-            and loss.separated(x, self.scale)
-        ):
+        loss, unpenalised = self.minimiser.loss, not (l1.any() or l2.any())
+        if unpenalised and isinstance(loss, RowLoss) and loss.separated(x, self.scale):
             raise NotConvergedError
         solution = x.reshape(start.shape)
         if start.shape[1] > 1:  # a shift in every class changes nothing, so only a lasso wants one
-            solution -= solution.mean(axis=1, keepdims=True) * (
-                self.forced[self.which] | (not l1.any())
-            )
+            centred = self.forced[self.which] | (not l1.any())
+            solution -= solution.mean(axis=1, keepdims=True) * centred
         return solution
 
     def _pulls(self, solution: np.ndarray | None = None) -> np.ndarray:
@@ -207,22 +199,24 @@ class Continuation:
         pulls = slopes if self.penalty.positive else np.abs(slopes)
         return (pulls * self.per_penalty[:, None]).max(axis=(0, 1))
 
-    def _screen(self, l1: float, previous: float, found: np.ndarray | None = None) -> None:
-        """Change the working columns, if they lack one that may enter at this penalty."""
+    def _screen(self, l1: float, retry: bool = False) -> None:
+        """Change the working columns, if they lack one that may enter at this penalty.
+
+        On a ``retry`` at the same penalty, all that were there stay.
+        """
         p = len(self.forced)
         if not l1:
             self._use(np.ones(p, dtype=bool))
             return
-        likely = self.pulls > (l1 if found is not None else min(l1, l1 - (previous - l1) / 2))
+        likely = self.pulls > l1
         likely[self.which] = False
         if not likely.any():
             return
         kept = self.forced.copy()
-        kept[self.which] |= self.history[0].any(axis=(0, 1)) | (found is not None)
-        size = int(1.2 * kept.sum()) + 30 + min(np.count_nonzero(likely), kept.sum() + 200)
-        if (
-            size > (0.67 if isinstance(self.columns, np.ndarray) else 0.95) * p
-        ):  # checking the rest would cost more than it saves
+        kept[self.which] |= self.history[0].any(axis=(0, 1)) | retry
+        size = int(1.45 * kept.sum()) + 30 + min(np.count_nonzero(likely), kept.sum() + 200)
+        most = 0.67 if isinstance(self.columns, np.ndarray) else 0.95
+        if size > most * p:  # checking the rest would cost more than it saves
             kept[:] = True
         else:
             kept[np.argpartition(np.where(kept, -np.inf, -self.pulls), size)[:size]] = True

@@ -23,7 +23,7 @@ def cholesky(
 
 
 def _single_cholesky(matrix: np.ndarray, ridge: np.ndarray) -> np.ndarray | None:
-    """Return the factor in single precision, which takes half the time, if it is as good a guide."""
+    """Return the factor in single precision, which is twice as fast, if it is as good a guide."""
     diagonal = matrix.diagonal() + ridge
     if not 1e-20 < diagonal.min() <= diagonal.max() < 1e20:
         return None

@@ -178,12 +178,10 @@ class Fitting:
         rest, shrunk = [], self.penalty.factors > 0
         for i in range(len(splits)):
             values = np.concatenate(found.pop(i))
-            # Under a large penalty the coefficients fall as 1 / lambda. Undoing that keeps their
-            # digits, which a ranking of the rows depends on.
+            # Under a large penalty the coefficients fall as 1 / lambda. Undoing that keeps digits.
             first, last = np.linalg.norm((values[[0, -1]] * spread)[..., shrunk], axis=(1, 2))
-            growth = (
-                1 + lambdas[:, None, None] / lambdas[0] * (last / first if first else 0) * shrunk
-            )
+            rise = last / first / lambdas[0] if first else 0
+            growth = 1 + rise * lambdas[:, None, None] * shrunk
             values *= growth[nodes]
             if not sampled.is_close((values * spread).reshape(len(nodes), -1)):
                 rest.append(i)

@@ -54,7 +54,7 @@ def cross_validate(
 def _groups(problem: Problem, l1_ratio: float, n_splits: int, n_workers: int) -> list[list[int]]:
     """Return the splits to solve together, -1 being all rows."""
     (n, p), n_outputs = problem.X.shape, problem.family.n_outputs
-    in_use = min(p, n / (l1_ratio or 1))  # about the most
+    in_use = min(p, n / l1_ratio) if l1_ratio else p  # about the most
     cells = n_outputs * n * (in_use if isinstance(problem.X, np.ndarray) else p)
     if problem.sums and p < 300:
         cells = p * p
@@ -96,7 +96,7 @@ def _fit_group(
     for i, run in problem.paths(splits, lambdas, l1_ratio, behind, smooth=score is None):
         report(len(run.lambdas))
         if (split := splits[i]) is None:
-            runs.append(run)
+            runs.append(run._replace(coefs=run.coefs.copy()))  # a view would keep the folds' too
         else:
             scores[i].append(
                 score(run, *split) if score else -problem.held_out_deviance(run, *split)

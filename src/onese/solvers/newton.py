@@ -145,7 +145,7 @@ class Newton:
         self.single = self.factors[fit].single
 
     def _judge(self, left: np.ndarray, change: np.ndarray, step: np.ndarray) -> None:
-        """Rate the factors by the slopes that a step has ``left``, beside its ``change`` to them."""
+        """Rate the factors by the slopes that a step ``left``, beside its ``change`` to them."""
         bend = inner(change, step)
         extra = inner(left, step) / np.where(bend > 0, bend, np.inf)
         self.stretch *= 1 + np.minimum(np.maximum(extra, -0.3), 0.3)

@@ -6,7 +6,6 @@ fit takes several times longer than on one thread.
 
 import threading
 from contextlib import ContextDecorator
-from typing import Any
 
 import scipy.linalg  # noqa: F401  (its BLAS must be loaded before the pools are listed)
 from threadpoolctl import ThreadpoolController
@@ -25,7 +24,7 @@ class _OneThread(ContextDecorator):
                 self._limit = self._pools.limit(limits=1)
             self._inside += 1
 
-    def __exit__(self, *error: Any) -> None:
+    def __exit__(self, *error: object) -> None:
         with self._lock:
             self._inside -= 1
             if not self._inside:
