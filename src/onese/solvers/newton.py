@@ -130,13 +130,13 @@ class Newton:
         return steps
 
     def _renew(self, at: Iterate, fit: int, free: np.ndarray) -> None:
-        objective, l2 = self.objective, at.l2[fit]
+        objective = self.objective
+        least = np.full(len(free), 1e-30)  # curvature, which keeps a step finite
         if (n_outputs := objective.loss.n_outputs) > 1:
             # An unpenalised column can shift in every class at no cost, so the last is held still.
-            held = at.always[fit] & (l2 == 0)
-            held[: -len(held) // n_outputs] = False
-            l2 = l2 + held * objective.scale[fit] * objective.spread[fit] ** 2
-        self.factors.pop(fit, None)  # which frees its memory first
+            last = slice(-len(free) // n_outputs, None)
+            least[last] += (at.always[fit] & (at.l2[fit] == 0))[last]
+        l2 = at.l2[fit] + least * objective.scale[fit] * objective.spread[fit] ** 2
         if not self.shared or self.hessian is None:
             self.hessian = objective.loss.hessian(fit, whole=self.shared)
             fresh, rate = (slice(None), 3 * BEST_RATE) if self.shared else (fit, BEST_RATE)
