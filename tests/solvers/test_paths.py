@@ -194,6 +194,16 @@ def test_a_weight_that_defeats_the_arithmetic_is_named_as_the_cause():
         Problem(X, family, np.r_[1e15, np.ones(59)]).path([1e-9], 1)
 
 
+def test_four_separable_classes_are_followed_to_a_tiny_penalty():
+    # With an even number of classes the lasso's solution can jump along a path.
+    X, _ = simulate("multinomial", 600, 12, messy=True)
+    rank = np.argsort(np.argsort(X[:, :3] / X[:, :3].std(axis=0) @ [1, 1, -1]))
+    family = families.Multinomial(4 * rank // 600)
+    problem = Problem(X, family)
+    path = problem.path(problem.lambda_max(1) * np.geomspace(1, 1e-5, 100), 1)
+    assert violation(X, family, path, 1, np.ones(600)) < 1e-8
+
+
 def test_separable_classes_with_no_penalty_are_refused_by_their_cause():
     X = np.random.default_rng(0).normal(size=(40, 3))
     family = families.Binomial(X[:, 0] > 0)

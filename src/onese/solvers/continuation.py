@@ -171,7 +171,9 @@ class Continuation:
                 break
             self._screen(l1, retry=True)
         misses = (guesses - solution) * self.spread[:, None, self.which]
-        self.order = np.einsum("rfoc,rfoc->rf", misses, misses).argmin(axis=0)
+        misses = np.einsum("rfoc,rfoc->rf", misses, misses)
+        jumped = misses.min(axis=0) > np.maximum(misses[0] / 2, 0.1)  # which no rule foresaw
+        self.order = misses.argmin(axis=0) * ~jumped
         self.history = np.concatenate([solution[None], self.history[: MEMORY - 1]])
         self.penalties = [penalty or np.inf, *self.penalties[: MEMORY - 1]]
 

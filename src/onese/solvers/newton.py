@@ -23,6 +23,7 @@ class Newton:
         self.unspread = (spread > 0) / np.where(spread > 0, spread, 1)
         self.bases = np.zeros(spread.shape, dtype=bool)
         self.rate, self.stretch, self.wasted = np.ones((3, len(spread)))
+        self.damping = np.zeros(len(spread))
         self.slopes: list[tuple[np.ndarray, np.ndarray]] = []  # and barriers, of the last solutions
         self.single = True  # until a factor proves too ill-conditioned for that precision
         self.clear()
@@ -66,6 +67,7 @@ class Newton:
             error = objective.norm(step) * np.maximum(self.rate, crowding)
             least = max(pace.least_gain, 1e-22 * (count > 7)) * objective.scale
             done = ((error <= at.tolerance) | (np.abs(gain) <= least)) & self.pending & ~held
+            done &= (self.damping == 0) | (count >= 60)  # a damped step understates the error
             np.copyto(result, goal, where=done[:, None])
             self.pending &= ~done
             if not self.pending.any():
@@ -73,7 +75,8 @@ class Newton:
                 return result
             length = 1.0 * (self.pending & (gain > 0))
             length = at.descend(step, objective.loss.image(step), length, pull, signs)
-            self.wasted[self.pending & (length < 0.3)] = np.inf
+            if (length < self.pending).any() or self.damping.any():
+                self._damp(self.pending & (length < 0.3), self.pending & (length < 1e-3))
             self._judge((pull - at.change) * (free & (goal != 0)), at.change, at.step)
             self._waste(urgency * self.pending)
         return None
@@ -131,7 +134,9 @@ class Newton:
 
     def _renew(self, at: Iterate, fit: int, free: np.ndarray) -> None:
         objective = self.objective
-        least = np.full(len(free), 1e-30)  # curvature, which keeps a step finite
+        least = np.full(
+            len(free), 1e-30 + self.damping[fit]
+        )  # curvature, which keeps a step finite
         if (n_outputs := objective.loss.n_outputs) > 1:
             # An unpenalised column can shift in every class at no cost, so the last is held still.
             last = slice(-len(free) // n_outputs, None)
@@ -153,6 +158,12 @@ class Newton:
         rate = np.sqrt(inner(left, left)) / (np.sqrt(inner(change, change)) + 1e-150)
         rate = np.minimum(np.maximum(np.maximum(rate, np.abs(extra)), BEST_RATE), 1)
         self.rate = np.where(bend > 0, rate, self.rate)
+
+    def _damp(self, short: np.ndarray, failed: np.ndarray) -> None:
+        """Renew the factors whose steps fell short, with curvature added where they failed."""
+        self.wasted[short | (self.damping > 0)] = np.inf
+        lessened = self.damping / 30 * (self.damping > 1e-10)
+        self.damping = np.where(failed, np.clip(100 * self.damping, 1e-10, 1), lessened)
 
     def _waste(self, steps: np.ndarray) -> None:
         share = np.minimum(4 * self.rate - 0.1, 1.5)
