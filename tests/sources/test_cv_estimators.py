@@ -302,3 +302,10 @@ def test_an_object_without_a_curve_names_the_nearest_that_has_one(regression, so
 def test_an_unfitted_estimator_is_named(source):
     with pytest.raises(ValueError, match="CV isn't fitted"):
         onese.select(source)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_constant_data_is_named_and_gets_no_other_advice(regression, codes):
+    X, y = regression
+    for data in ((X, np.full(len(y), 0.1)), (np.full(X.shape, 1e6 / 3), y)):
+        assert codes(onese.select(lm.LassoCV().fit(*data), *data)) == {"constant-data"}

@@ -177,8 +177,9 @@ class Curve:
         self.splits = Splits(
             values, weights, n_folds, method, test_ratio, shared_splits, fold_key, scheme
         ).checked(n)
+        if self.values is not None and method != "given":
+            self.se = self._se_of_splits()
         self.failed = self._blank_out_failures()
-        self._check_against_splits()
         self.metric, self.greater_is_better = metric, bool(greater_is_better)
         if greater_is_better is None and metric is not None and look_up(metric):
             self._show_as(Metric.judge(Stated(metric), self.mean))
@@ -243,7 +244,6 @@ class Curve:
         return cls(
             x,
             splits.mean(),
-            splits.se() if values.shape[1] > 1 else None,
             simpler=simpler,
             values=values,
             weights=weights,
@@ -343,16 +343,18 @@ class Curve:
             self.se = None if np.isnan(self.se).all() else checks.not_negative(self.se, "se")
         return failed
 
-    def _check_against_splits(self) -> None:
-        if self.values is None or self.se_method == "given":
-            return
-        rounding = 1e-12 * np.nanmax(np.abs(self.values))
-        pairs = [("means", self.mean, self.splits.mean)]
-        if self.se is not None:
-            pairs.append(("standard errors", self.se, self.splits.se))
-        for name, stated, compute in pairs:
-            if not np.isclose(stated, compute(), rtol=1e-9, atol=rounding)[~self.failed].all():
+    def _se_of_splits(self) -> np.ndarray | None:
+        """Return the SEs that the split values give, unless the curve states other numbers."""
+        se = self.splits.se() if self.values.shape[1] > 1 else None
+        usable = np.isfinite(self.mean) & ~np.isnan(self.values).any(axis=1)
+        rounding = 1e-12 * np.abs(self.values[usable]).max(initial=0)
+        pairs = {"means": (self.mean, self.splits.mean()), "standard errors": (self.se, se)}
+        for name, (stated, found) in pairs.items():
+            if stated is None or found is None:
+                continue
+            if not np.allclose(stated[usable], found[usable], rtol=1e-9, atol=rounding):
                 raise ValueError(f"The {name} don't match the split values. Use Curve.from_folds.")
+        return se if self.se is None else self.se
 
     def _show_as(self, metric: Metric) -> None:
         self.greater_is_better = metric.greater_is_better

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
-from sklearn.utils import check_array
+from sklearn.utils import check_array, gen_batches
 from sklearn.utils.class_weight import compute_class_weight, compute_sample_weight
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 Matrix: TypeAlias = "np.ndarray | pd.DataFrame | sparse.sparray"  # or whatever a Pipeline takes
 Target: TypeAlias = "np.ndarray | pd.Series | pd.DataFrame"
+_ROWS_AT_ONCE = 2000
 
 
 class Data(NamedTuple):
@@ -56,6 +57,9 @@ def column_sds(X: Matrix, weights: np.ndarray | None = None) -> np.ndarray | Non
         return None
     if sparse.issparse(X):
         return np.sqrt(mean_variance_axis(X, 0, weights)[1])
-    centred = X - X[0]  # so that a constant column gives exactly zero
-    centred -= np.average(centred, axis=0, weights=weights)
-    return np.sqrt(np.average(centred * centred, axis=0, weights=weights))
+    shares = np.full(len(X), 1 / len(X)) if weights is None else weights / weights.sum()
+    mean, variance = shares @ X, np.zeros(X.shape[1])
+    mean = np.where(np.ptp(X, axis=0), mean, X[0])  # so that a constant column gives exactly zero
+    for rows in gen_batches(len(X), _ROWS_AT_ONCE):  # a centred copy of all would double the memory
+        variance += shares[rows] @ (X[rows] - mean) ** 2
+    return np.sqrt(variance)

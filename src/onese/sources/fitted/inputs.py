@@ -2,13 +2,14 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.tree import BaseDecisionTree
 
 from onese.core import Note
 from onese.core.names import LEAVES
 from onese.sizing import ensembles, measures, private, wrappers
-from onese.sizing.data import Data, column_sds, count_rows, row_weights
+from onese.sizing.data import Data, Matrix, column_sds, count_rows, row_weights
 from onese.sizing.measures import ModelSize
 from onese.sizing.settings import spare_the_data
 from onese.sizing.sizes import quietly
@@ -134,16 +135,24 @@ def _agree(found: np.ndarray, own: np.ndarray) -> bool:
     return bool(np.allclose(gap, 0) or np.linalg.norm(gap) <= slack * np.linalg.norm(own))
 
 
-def constant_notes(X: object, y: object) -> tuple[Note, ...]:
+def constant_notes(X: "Matrix | None", y: object) -> tuple[Note, ...]:
     """Return a note if y, or every column of X, holds one value."""
     target = np.asarray(y)
     if target.ndim and len(target) > 1 and (target == target[0]).all():
         what = "y is constant"
-    elif (sds := column_sds(X)) is not None and not sds.any():
+    elif _is_constant(X):
         what = "Every column of X is constant"
     else:
         return ()
     return (Note("constant-data", f"{what}, so there is nothing to learn.", "Check the data."),)
+
+
+def _is_constant(X: "Matrix | None") -> bool:
+    """Tell whether no column varies. The first rows nearly always show that one does."""
+    if X is None or not hasattr(X, "shape"):
+        return False
+    parts = (X,) if sparse.issparse(X) else (X[:50], X)
+    return all((sds := column_sds(part)) is not None and not sds.any() for part in parts)
 
 
 def _needs_y(model: object) -> bool:
