@@ -75,3 +75,13 @@ def test_a_truncated_record_is_refused(length):
     text = onese.select(Curve([1, 2], [2, 1], [1, 1], simpler="smaller")).to_json()
     with pytest.raises(ValueError, match="damaged"):
         record.parse(text[:length])
+
+
+def test_a_version_2_record_opens(request):
+    # Never to be regenerated. Of the three within (8, 200), depth 2 has the least sum of ranks.
+    choice = select(request.config.rootpath / "tests/data/record_v2.json")
+    assert (choice.best.params, choice.chosen.params) == (
+        {"depth": 8, "trees": 200},
+        {"depth": 2, "trees": 200},
+    )
+    assert choice.eligible.sum() == 3
