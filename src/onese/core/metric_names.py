@@ -126,6 +126,12 @@ def look_up(name: object) -> Known | None:
         text, negative = text[prefix.end() :], negative or bool(prefix[1])
 
 
+def same_metric(one: object, other: object) -> bool:
+    """Tell whether two names are known, and stand for one metric."""
+    first, second = look_up(one), look_up(other)
+    return bool(first and second and first.label == second.label)
+
+
 def booster_metric(name: str) -> tuple[str, bool | None]:
     """Return a boosting library's metric under a plain name, and whether it is a score."""
     stem = re.split(r"[@:]", name)[0]

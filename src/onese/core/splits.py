@@ -11,6 +11,7 @@ from onese.core.errors import Question, refusal
 
 SE_METHODS = ("folds", "pooled", "nadeau-bengio")
 MOST_IN_ONE_RUN = 10  # more splits than this, with no splitter, may well be repeats
+NO_SPLIT_VALUES = "this source keeps no per-split values to recompute from"
 _ONE_RUN = "splits, read as one run"
 
 
@@ -100,7 +101,7 @@ class Splits:
     def se_from_sd(self, sd: np.ndarray, ddof: int, counts: np.ndarray | None = None) -> np.ndarray:
         """Return the SEs for SDs over ``n_folds`` splits, or over each row's own count of them."""
         if self.method == "nadeau-bengio":
-            raise refusal("se_method", "this source keeps no per-split values to recompute from")
+            raise refusal("se_method", NO_SPLIT_VALUES)
         if counts is None and self.n_folds == 1:
             raise refusal("n_folds", "one split has no standard deviation")
         return sd / np.sqrt(np.asarray(self.n_folds if counts is None else counts) - 1 + ddof)

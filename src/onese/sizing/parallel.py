@@ -7,7 +7,8 @@ from joblib import effective_n_jobs
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm import tqdm
 
-PATIENCE = 2.0  # seconds before the bar appears
+from onese.solvers.folds import PATIENCE
+
 T = TypeVar("T")
 
 

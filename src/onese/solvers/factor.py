@@ -108,9 +108,8 @@ class Factor:
                 values *= added & ~unknown
                 if unknown.any():
                     system = self.schur.compress(unknown, 0).compress(unknown, 1)
-                    values[unknown] = lapack.dgesv(system, (wanted - self.schur @ values)[unknown])[
-                        2
-                    ]
+                    lacking = (wanted - self.schur @ values)[unknown]
+                    values[unknown] = lapack.dgesv(system, lacking)[2]
                 rest = wanted - self.schur @ values
             self.unmet = np.where(added, rest, values)  # the slope that the stopped are left with
             half = half - values @ self.rows

@@ -17,10 +17,8 @@ class Minimiser:
         self.objective, self.loss = objective, objective.loss
         n_fits, n_coefs = objective.spread.shape
         self.step_cost = self.loss.step_cost + 12 * n_coefs + CALL_COST / n_fits
-        self.gradients, self.newton = (
-            ConjugateGradients(objective),
-            Newton(objective, self.step_cost),
-        )
+        self.gradients = ConjugateGradients(objective)
+        self.newton = Newton(objective, self.step_cost)
 
     def solve(
         self, x: np.ndarray, l1: np.ndarray, l2: np.ndarray, tolerance: np.ndarray

@@ -100,9 +100,8 @@ class Newton:
             entering &= ~held
         for fit in (entering.sum(axis=1) > most).nonzero()[0]:
             which = entering[fit].nonzero()[0]
-            held[fit, which[np.argsort(np.abs(pull[fit] * self.unspread[fit])[which])[:-most]]] = (
-                True
-            )
+            weakest = np.argsort(np.abs(pull[fit] * self.unspread[fit])[which])[:-most]
+            held[fit, which[weakest]] = True
         pull[held] = free[held] = False
         return held.any(axis=1)
 
@@ -134,9 +133,8 @@ class Newton:
 
     def _renew(self, at: Iterate, fit: int, free: np.ndarray) -> None:
         objective = self.objective
-        least = np.full(
-            len(free), 1e-30 + self.damping[fit]
-        )  # curvature, which keeps a step finite
+        # The least curvature, which keeps a step finite.
+        least = np.full(len(free), 1e-30 + self.damping[fit])
         if (n_outputs := objective.loss.n_outputs) > 1:
             # An unpenalised column can shift in every class at no cost, so the last is held still.
             last = slice(-len(free) // n_outputs, None)

@@ -9,15 +9,13 @@ from onese.core import Curve, Note
 from onese.core.columns import is_unset
 from onese.core.errors import Question, refusal
 from onese.core.metric import Metric, Stated
-from onese.core.metric_names import look_up
+from onese.core.metric_names import look_up, same_metric
 from onese.core.names import bare
 from onese.core.sizes import Sizes
-from onese.core.splits import Splits, split_mean
+from onese.core.splits import NO_SPLIT_VALUES, Splits, split_mean
 from onese.sources.how import FOR_FITTING, How
 from onese.sources.ordering import choose_order, full_name
 from onese.sources.results import Results
-
-_NO_SPLIT_VALUES = "this source keeps no per-split values to recompute from"
 
 
 def build(results: Results, how: How) -> Curve:
@@ -94,7 +92,9 @@ def _metric(results: Results, how: How) -> Metric:
     if how.metric is not None and "metric" not in results.accepts:
         if name in (None, "score") and not (isinstance(own, Stated) and own.certain):
             name = None if how.metric == "mean_test_score" else how.metric
-        elif how.metric not in (name, "score", "mean_test_score") and not _same(how.metric, name):
+        elif how.metric not in (name, "score", "mean_test_score") and not same_metric(
+            how.metric, name
+        ):
             known = look_up(name)
             raise refusal("metric", f"this source kept only {known.label if known else name!r}")
     if isinstance(own, Stated):
@@ -102,11 +102,6 @@ def _metric(results: Results, how: How) -> Metric:
     if name != own.label and look_up(name):
         return Metric.judge(Stated(name), results.stored, word)
     return Metric(name, own.greater_is_better if word is None else word)
-
-
-def _same(one: str, other: str | None) -> bool:
-    first, second = look_up(one), look_up(other)
-    return bool(first and second and first.label == second.label)
 
 
 def _on_the_scorer(results: Results, metric: Metric) -> list[Note]:
@@ -154,7 +149,7 @@ def _se(results: Results, splits: Splits, how: How) -> tuple[np.ndarray | None, 
         by_count = how.n_folds is None or how.se_method == "pooled"
         return splits.se_from_sd(sd.values, sd.ddof, sd.counts if by_count else None), splits.method
     if how.se_method not in (None, results.splits.se_method):
-        raise refusal("se_method", _NO_SPLIT_VALUES)
+        raise refusal("se_method", NO_SPLIT_VALUES)
     return results.se, results.splits.se_method
 
 

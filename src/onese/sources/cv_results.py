@@ -10,7 +10,7 @@ import numpy as np
 from onese.core import Note, checks
 from onese.core.errors import KeywordError, Question, listed
 from onese.core.metric import Stated
-from onese.core.metric_names import look_up
+from onese.core.metric_names import same_metric
 from onese.core.sizes import Sizes
 from onese.core.splits import Splits
 from onese.sources import failures
@@ -86,8 +86,8 @@ def choose_metric(metrics: list[str], given: str | None, prefix: str = "mean_tes
             return metrics[0]
         problem = f"There are several metrics ({', '.join(metrics)}). Pass one, such as "
         raise Question(problem, {"metric": metrics[0]}, ".")
-    given, asked = str(given).removeprefix(prefix), look_up(given)
-    same = [n for n in metrics if asked and (known := look_up(n)) and known.label == asked.label]
+    same = [name for name in metrics if same_metric(given, name)]
+    given = str(given).removeprefix(prefix)
     if given in metrics or len(same) == 1:
         return given if given in metrics else same[0]
     problem = f" is not in the results. Pass one of {listed(metrics)}."
