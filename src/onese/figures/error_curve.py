@@ -47,7 +47,7 @@ def draw_error_curve(
     draw_sizes(panel, marks, xs, rows)
     leave_out_far(panel, [(marks.curve, xs)], cutoff)
     if not marks.selections:
-        panel.notice(f"no 1-SE choice:\n{'no SE' if marks.curve.order.by else 'no order given'}")
+        panel.notice(f"no 1-SE choice:\n{marks.why_no_choice}")
     draw_legend(panel)
 
 

@@ -53,7 +53,7 @@ def draw_marker_lines(panel: Panel, marks: Marks, xs: XPositions, *, labelled: b
         panel.add(f"{part}_line", line)
         sharing = [other for other, at in enumerate(marks.positions) if at == position]
         label = None
-        if turn != _leading(sharing):
+        if turn != leading(sharing):
             line.set_alpha(0)
         elif labelled:
             label = panel.label(
@@ -62,7 +62,7 @@ def draw_marker_lines(panel: Panel, marks: Marks, xs: XPositions, *, labelled: b
         panel.layout.vlines.append((line, label))
 
 
-def _leading(sharing: list[int]) -> int:
+def leading(sharing: list[int]) -> int:
     """Return which of the marks on one candidate styles them all: the first rule's."""
     return next((turn for turn in sharing if turn), 0)
 
@@ -141,7 +141,7 @@ def draw_sizes(panel: Panel, marks: Marks, xs: XPositions, rows: np.ndarray) -> 
     for turn, position in enumerate(marks.positions):
         if not np.isnan(curve.size[position]):
             sharing.setdefault((xs.at[position], curve.size[position]), []).append(turn)
-    marked = [(*key, panel.mark_look(_leading(turns))[0]) for key, turns in sharing.items()]
+    marked = [(*key, panel.mark_look(leading(turns))[0]) for key, turns in sharing.items()]
     title, groups = curve.size_name, curve.group[rows]
     if curve.others and len(rows) > 1 and (groups == groups[0]).all():
         if not marks.in_chosen_group[marks.positions].all():

@@ -58,6 +58,11 @@ class Marks:
         return self.curve.group == self.curve.group[self.choice]
 
     @property
+    def why_no_choice(self) -> str:
+        """What the curve lacks, when there are no ``selections``."""
+        return "no SE" if self.curve.order.by else "no order given"
+
+    @property
     def notes(self) -> tuple[Note, ...]:
         """The notes on the first choice or, with none, on the results."""
         if self.selections:

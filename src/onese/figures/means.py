@@ -111,9 +111,8 @@ def draw_points(
 def draw_failed(panel: Panel, curve: Curve, xs: XPositions) -> None:
     """Draw a cross at the foot of the Axes for each failed candidate."""
     if (at := xs.at[curve.failed]).size:
-        cross = {"marker": "x", "ms": 5, "mew": 1.1, "color": panel.ink, "zorder": 3}
-        low = {"transform": panel.ax.get_xaxis_transform(), "key": "failed"}
-        panel.line("failed", at, np.full(len(at), 0.025), **cross, **low)
+        low = {"transform": panel.ax.get_xaxis_transform(), "zorder": 3}
+        panel.line("failed", at, np.full(len(at), 0.025), **panel.cross, **low)
 
 
 def draw_means(

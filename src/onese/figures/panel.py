@@ -58,6 +58,7 @@ class Panel:
             self.ink = (0.92, 0.92, 0.92) if dark else (0.15, 0.15, 0.15)
         # Behind a label, this interrupts grid lines and a neighbouring marker's line.
         self.backing = {"facecolor": self.paper, "edgecolor": "none", "pad": 0.6}
+        self.cross = {"marker": "x", "ms": 5, "mew": 1.1, "color": self.ink, "key": "failed"}
         self.colors = ON_DARK if dark else ON_LIGHT
 
         self.width, self.height = size_in_points(ax)

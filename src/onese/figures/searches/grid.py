@@ -54,8 +54,7 @@ def draw_grid(panel: Panel, marks: Marks, y_scale: YScale, may_grow: bool) -> li
             gap = draw(min(places.unordered) - 0.5, -0.5, across, color=panel.paper, lw=4, zorder=2)
             panel.add("axis_break", gap)
     if curve.failed.any():
-        cross = {"marker": "x", "ms": 5, "mew": 1.1, "color": panel.ink, "key": "failed"}
-        panel.line("failed", xs.at[curve.failed], ys.at[curve.failed], **cross)
+        panel.line("failed", xs.at[curve.failed], ys.at[curve.failed], **panel.cross)
     draw_markers(panel, marks, xs.at, ys.at)
 
     title = key.Entry("legend", f"{words.metric_name(curve)} ({curve.splits.name})")

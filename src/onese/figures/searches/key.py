@@ -12,6 +12,7 @@ from matplotlib.transforms import Affine2D, ScaledTranslation, Transform
 from matplotlib.typing import ColorType
 
 from onese.figures import text
+from onese.figures.markers import leading
 from onese.figures.marks import Marks
 from onese.figures.panel import Panel
 from onese.reports import words
@@ -49,7 +50,7 @@ def marked(panel: Panel, marks: Marks) -> dict[int, Entry]:
     entries = {}
     for position in marks.positions:
         turns = [turn for turn, at in enumerate(marks.positions) if at == position]
-        speaker = next(filter(None, turns), 0)
+        speaker = leading(turns)
         entries[position] = Entry(
             "chosen_label" if speaker else "best_label",
             words.listed([names[turn] for turn in turns]),
@@ -75,8 +76,7 @@ def explain(panel: Panel, marks: Marks, names: Sequence[str] = ()) -> list[Entry
         assert isinstance(line, Line2D)
         entries.append(Entry("legend", phrase, [line]))
     if not marks.selections:
-        lacking = "no SE" if curve.order.by else "no order given"
-        return [*entries, remark(panel, f"no 1-SE choice: {lacking}")]
+        return [*entries, remark(panel, f"no 1-SE choice: {marks.why_no_choice}")]
     order = words.order(curve, marks.selections[0].best.params)
     return [*entries, remark(panel, f"Simpler: {order}", "order")]
 

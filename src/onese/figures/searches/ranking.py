@@ -125,9 +125,8 @@ def _draw_means(
         panel.line("threshold", levels[rows].repeat(2), y, lw=1, zorder=2.4, **look)
         shown += [*levels[near]]
     if (failed := rows[curve.failed[rows]]).size:
-        cross = {"marker": "x", "ms": 5, "mew": 1.1, "color": panel.ink, "key": "failed"}
         at_edge = np.full(len(failed), 0.03 if curve.greater_is_better else 0.97)
-        panel.line("failed", at_edge, at[failed], transform=ax.get_yaxis_transform(), **cross)
+        panel.line("failed", at_edge, at[failed], transform=ax.get_yaxis_transform(), **panel.cross)
     if (far := rows[curve.loss[rows] > y_scale.cutoff]).size:
         point_off_scale(
             panel, at[far], mean[far], is_score=curve.greater_is_better, horizontal=True
